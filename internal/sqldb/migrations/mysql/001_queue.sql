@@ -1,0 +1,58 @@
+-- Times are Unix milliseconds. Names and user ids are VARBINARY, because collations ignore case or trailing spaces.
+
+-- +goose Up
+CREATE TABLE IF NOT EXISTS usher_rooms (
+  id              BIGINT        NOT NULL AUTO_INCREMENT PRIMARY KEY,
+  name            VARBINARY(63) NOT NULL UNIQUE,
+  version         VARBINARY(64) NOT NULL,
+  settings        MEDIUMBLOB    NOT NULL,
+  rate_per_minute BIGINT        NOT NULL,
+  credit_cap      BIGINT        NOT NULL,
+  max_active      BIGINT        NOT NULL,
+  active_ttl      BIGINT        NOT NULL,
+  max_active_ttl  BIGINT        NOT NULL,
+  absent_after    BIGINT        NOT NULL,
+  keep_place_for  BIGINT        NOT NULL,
+  max_waiting     BIGINT        NOT NULL,
+  credit          BIGINT        NOT NULL,
+  credit_at       BIGINT        NOT NULL,
+  tick_at         BIGINT        NOT NULL,
+  resumed_at      BIGINT        NOT NULL,
+  cleared_by      VARBINARY(64) NOT NULL,
+  cleared_through BIGINT        NOT NULL,
+  waiting         BIGINT        NOT NULL,
+  parked          BIGINT        NOT NULL,
+  active          BIGINT        NOT NULL,
+  joined          BIGINT        NOT NULL,
+  admitted        BIGINT        NOT NULL,
+  skipped         BIGINT        NOT NULL,
+  returned        BIGINT        NOT NULL,
+  withdrawn       BIGINT        NOT NULL,
+  released        BIGINT        NOT NULL,
+  slot_millis     BIGINT        NOT NULL,
+  wait_millis     BIGINT        NOT NULL,
+  completed       BIGINT        NOT NULL,
+  expired         BIGINT        NOT NULL,
+  revoked         BIGINT        NOT NULL,
+  departed        BIGINT        NOT NULL,
+  abandoned       BIGINT        NOT NULL
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS usher_tickets (
+  room_id    BIGINT         NOT NULL,
+  token      BINARY(16)     NOT NULL,
+  user_id    VARBINARY(255) NOT NULL,
+  state      TINYINT        NOT NULL,
+  missed     BOOLEAN        NOT NULL,
+  reason     TINYINT        NOT NULL,
+  score      BIGINT         NOT NULL,
+  joined_at  BIGINT         NOT NULL,
+  seen_at    BIGINT         NOT NULL,
+  changed_at BIGINT         NOT NULL,
+  expires_at BIGINT         NOT NULL,
+  PRIMARY KEY (room_id, token),
+  INDEX usher_tickets_line (room_id, state, score, token),
+  INDEX usher_tickets_age (state, room_id, changed_at),
+  INDEX usher_tickets_expiry (room_id, expires_at),
+  INDEX usher_tickets_user (user_id, room_id)
+) ENGINE = InnoDB;

@@ -1,0 +1,161 @@
+package sqldb
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/libtnb/sqlite"
+	gormmysql "gorm.io/driver/mysql"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+)
+
+const (
+	mysqlConnections = 24
+	sqliteReaders    = 4
+)
+
+var errBadURL = errors.New("the database must be mysql://user:password@host:port/database or sqlite:PATH " +
+	"(percent-encode a / ? # or % in the password)")
+
+// Open connects to a mysql:// or sqlite: URL and brings its schema up to date. A nil clock means the database's own.
+func Open(ctx context.Context, rawURL string, clock func() time.Time, log *slog.Logger) (*DB, error) {
+	db := &DB{clock: clock}
+	var err error
+	if path, ok := strings.CutPrefix(rawURL, "sqlite:"); ok {
+		err = db.openSQLite(ctx, strings.TrimPrefix(path, "//"))
+	} else {
+		err = db.openMySQL(ctx, rawURL, log)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func (db *DB) openMySQL(ctx context.Context, rawURL string, log *slog.Logger) error {
+	config, err := mysqlConfig(rawURL)
+	if err != nil {
+		return err
+	}
+	config.Logger = slog.NewLogLogger(log.Handler(), slog.LevelDebug)
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return err
+	}
+	// READ COMMITTED takes no gap locks, so unrelated inserts do not deadlock.
+	db.Dialect, db.isolation = MySQL, sql.LevelReadCommitted
+	pool := db.keep(sql.OpenDB(connector), mysqlConnections)
+	pool.SetConnMaxLifetime(5 * time.Minute)
+
+	err = db.migrate(ctx, pool)
+	if err == nil {
+		db.writer, err = gorm.Open(gormmysql.New(gormmysql.Config{Conn: pool}), gormConfig())
+		db.reader = db.writer
+	}
+	if err != nil {
+		return fmt.Errorf("MySQL at %s: %w", config.Addr, err)
+	}
+	return nil
+}
+
+func mysqlConfig(rawURL string) (*mysql.Config, error) {
+	// The parser's own error would quote the password.
+	parsed, err := url.Parse(rawURL)
+	if err != nil || parsed.Scheme != "mysql" || parsed.Hostname() == "" || len(parsed.Path) < 2 {
+		return nil, errBadURL
+	}
+	address := net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), "3306"))
+	options := parsed.Query()
+	for name, value := range map[string]string{
+		"parseTime": "true", "loc": "UTC", "time_zone": "'+00:00'", "interpolateParams": "true",
+		"timeout": "3s", "readTimeout": "60s", "writeTimeout": "60s",
+	} {
+		options.Set(name, value)
+	}
+	config, err := mysql.ParseDSN("tcp(" + address + ")" + parsed.EscapedPath() + "?" + options.Encode())
+	if err != nil {
+		return nil, fmt.Errorf("options of the database URL: %w", err)
+	}
+	config.User = parsed.User.Username()
+	config.Passwd, _ = parsed.User.Password()
+	return config, nil
+}
+
+func (db *DB) openSQLite(ctx context.Context, path string) error {
+	if path == "" || path == ":memory:" {
+		return errors.New("sqlite: needs the path of a file, such as sqlite:usher.db")
+	}
+	db.Dialect, db.path = SQLite, path
+	if db.clock == nil {
+		// A SQLite file is on this machine.
+		db.clock = time.Now
+	}
+	if err := db.connectSQLite(ctx); err != nil {
+		return fmt.Errorf("SQLite file %s: %w", path, err)
+	}
+	return nil
+}
+
+func (db *DB) connectSQLite(ctx context.Context) error {
+	if err := createPrivate(db.path); err != nil {
+		return err
+	}
+	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(db.path)}).EscapedPath() +
+		"?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
+		"&_pragma=foreign_keys(1)&_pragma=cache_size(-32000)"
+	writer, err := sql.Open(sqlite.DriverName, dsn)
+	if err != nil {
+		return err
+	}
+	if err := db.migrate(ctx, db.keep(writer, 1)); err != nil {
+		return err
+	}
+	if db.writer, err = gorm.Open(sqlite.New(sqlite.Config{Conn: writer}), gormConfig()); err != nil {
+		return err
+	}
+	reader, err := sql.Open(sqlite.DriverName, dsn+"&_pragma=query_only(1)")
+	if err != nil {
+		return err
+	}
+	db.reader, err = gorm.Open(sqlite.New(sqlite.Config{Conn: db.keep(reader, sqliteReaders)}), gormConfig())
+	return err
+}
+
+// createPrivate makes a missing file readable only by its owner, since it will hold tokens.
+func createPrivate(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	// Closing a second handle on a database that this process has open would drop its POSIX locks, hence O_EXCL.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func (db *DB) keep(pool *sql.DB, connections int) *sql.DB {
+	pool.SetMaxOpenConns(connections)
+	pool.SetMaxIdleConns(connections)
+	db.pools = append(db.pools, pool)
+	return pool
+}
+
+// gormConfig silences GORM, whose log would quote tokens.
+func gormConfig() *gorm.Config {
+	return &gorm.Config{Logger: logger.Discard, TranslateError: true, SkipDefaultTransaction: true}
+}

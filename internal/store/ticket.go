@@ -1,0 +1,103 @@
+package store
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// State is where a ticket is in its life. The values are stored.
+type State uint8
+
+// The states of a ticket.
+const (
+	Waiting State = 1
+	// Parked tickets were absent when their turn came. They keep their score.
+	Parked State = 2
+	// Offered tickets are admitted, but their owner has not yet shown up.
+	Offered State = 3
+	Claimed State = 4
+	Ended   State = 5
+)
+
+// InLine reports whether the ticket still waits for a turn.
+func (s State) InLine() bool { return s == Waiting || s == Parked }
+
+// Active reports whether the ticket holds a slot.
+func (s State) Active() bool { return s == Offered || s == Claimed }
+
+// Reason is why a ticket ended. The values are stored.
+type Reason uint8
+
+// The reasons for which a ticket ends.
+const (
+	Completed Reason = 1
+	Expired   Reason = 2
+	Revoked   Reason = 3
+	Left      Reason = 4
+	Abandoned Reason = 5
+)
+
+// Ticket is one visitor's record.
+type Ticket struct {
+	Token  uuid.UUID
+	User   string
+	State  State
+	Reason Reason
+	// Score orders the line: lowest first, ties by token.
+	Score int64
+	// Since is when a waiting ticket was last seen, and when any other was parked, admitted or ended.
+	Since time.Time
+	// ExpiresAt is set while the ticket is active.
+	ExpiresAt time.Time
+	// Position is set by Join and Poll while the ticket is in line. 1 is next.
+	Position int64
+}
+
+// Join asks for a place. It finds the ticket with this token, or else the user's live ticket, or else creates one.
+// A found ticket counts as present but does not claim its turn. If it is live and anonymous, a user who has no live
+// ticket becomes its owner.
+type Join struct {
+	Token uuid.UUID
+	User  string
+	// Version is that of the settings under which the join was judged.
+	Version string
+	// FindOnly means that those settings refuse this visitor a new ticket.
+	FindOnly bool
+}
+
+// Poll is a visitor asking after their ticket.
+type Poll struct {
+	Token uuid.UUID
+	// Hidden polls are presence, but neither claim a turn nor bring back a ticket that missed one.
+	Hidden bool
+}
+
+// Ref names a ticket by its user's latest, or if User is empty by token.
+type Ref struct {
+	Token uuid.UUID
+	User  string
+}
+
+// Outcome says whether a Result holds a ticket, and if not, why.
+type Outcome uint8
+
+// The outcomes of a request.
+const (
+	Missing Outcome = 0
+	Found   Outcome = 1
+	Created Outcome = 2
+	// Full refuses a join past MaxWaiting.
+	Full Outcome = 3
+	// Outdated refuses a join that was judged under other settings.
+	Outdated Outcome = 4
+)
+
+// Result answers one request about a ticket.
+type Result struct {
+	Outcome Outcome
+	Ticket  Ticket
+	// RoomVersion lets a node notice changed settings without asking.
+	RoomVersion string
+	Now         time.Time
+}

@@ -1,0 +1,94 @@
+// Package redisqueue is the Redis queue engine. Each transition is one Lua script over the keys of one room.
+package redisqueue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/store"
+)
+
+// format is the version of the keys and records. Raise it when an older binary would misread them.
+const format = 1
+
+// timeout covers one operation with its retries, so that a hung Redis is a 503 within two seconds.
+const timeout = 1500 * time.Millisecond
+
+// Engine implements store.Store.
+type Engine struct {
+	client redis.UniversalClient
+	clock  func() time.Time
+}
+
+// Open checks that this binary can run on the server and read its data. A nil clock means Redis's own.
+func Open(ctx context.Context, client redis.UniversalClient, clock func() time.Time) (*Engine, error) {
+	if err := getRoomScript.Load(ctx, client).Err(); err != nil {
+		return nil, fmt.Errorf("load a Lua script, which needs Redis 7.0 or later: %w", err)
+	}
+	// Reading first lets a node start on a Redis that is full.
+	stored, err := client.Get(ctx, formatKey).Int()
+	if errors.Is(err, redis.Nil) {
+		err = client.SetNX(ctx, formatKey, format, 0).Err()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", formatKey, err)
+	}
+	if stored > format {
+		return nil, fmt.Errorf("its data has format %d, newer than the %d that this Usher knows: upgrade Usher", stored, format)
+	}
+	return &Engine{client: client, clock: clock}, nil
+}
+
+// arguments starts a script's ARGV, with room for the given number of further values.
+func (e *Engine) arguments(more int) []any {
+	var now string
+	if e.clock != nil {
+		now = strconv.FormatInt(e.clock().UnixMilli(), 10)
+	}
+	return append(make([]any, 0, 1+more), now)
+}
+
+func (e *Engine) run(ctx context.Context, script *redis.Script, room string, args []any) (*redis.Cmd, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	cmd := script.Run(ctx, e.client, roomKeys(room), args...)
+	if redis.HasErrorPrefix(cmd.Err(), "USHER_NO_ROOM") {
+		return nil, store.RoomNotFound(room)
+	}
+	return cmd, unavailable(cmd.Err())
+}
+
+// Admit implements store.Store.
+func (e *Engine) Admit(ctx context.Context, room string) (bool, error) {
+	return e.runForFlag(ctx, admitScript, room, e.arguments(0))
+}
+
+// Sweep implements store.Store.
+func (e *Engine) Sweep(ctx context.Context, room string) (bool, error) {
+	return e.runForFlag(ctx, sweepScript, room, e.arguments(0))
+}
+
+func (e *Engine) runForFlag(ctx context.Context, script *redis.Script, room string, args []any) (bool, error) {
+	cmd, err := e.run(ctx, script, room, args)
+	if err != nil {
+		return false, err
+	}
+	return cmd.Bool()
+}
+
+func unavailable(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case redis.IsOOMError(err):
+		return problem.New(problem.RoomFull, "the queue's Redis is out of memory; try again later").Because(err)
+	default:
+		return problem.Unreachable("Redis", err)
+	}
+}

@@ -1,0 +1,33 @@
+package redisqueue
+
+// Keys outside any room. They are in other Cluster slots, so no script touches them.
+const (
+	formatKey = "usher:format"
+	roomsKey  = "usher:rooms"
+)
+
+// roomKeyNames are the keys of a room, in the order in which every script gets them. Scripts see each as a variable:
+// "line_users" is LINE_USERS. Tokens are 16 bytes, and times are Unix milliseconds.
+var roomKeyNames = []string{
+	"room",       // HASH: format, version, settings, rules, credit and totals
+	"waiting",    // ZSET: token → score
+	"parked",     // ZSET: token → when it was parked
+	"active",     // SET: admitted tokens
+	"expiry",     // HASH: token → end of its turn
+	"deadlines",  // ZSET: the same, ordered, so that a sweep reads only what is due
+	"offered",    // ZSET: unclaimed token → when it was admitted
+	"ended",      // ZSET: token → when it ended
+	"line",       // HASH: waiting or parked token → record
+	"line_users", // HASH: user → token in line
+	"turns",      // HASH: active or ended token → record; apart from line, so that clearing is one UNLINK
+	"turn_users", // HASH: user → their latest token in turns
+}
+
+// roomKeys names a room's keys. The braces put them all in one Cluster slot.
+func roomKeys(room string) []string {
+	keys := make([]string, len(roomKeyNames))
+	for i, name := range roomKeyNames {
+		keys[i] = "usher:{" + room + "}:" + name
+	}
+	return keys
+}

@@ -1,0 +1,6 @@
+-- Reply: 1 if there may be more to do, else 0.
+-- A second run is another pass, held to the same credit and slots.
+
+require_room()
+call('HSET', ROOM, 'tick_at', digits(now), 'resumed_at', digits(room.resumed_at))
+return finish(admit() and 1 or 0)

@@ -1,0 +1,9 @@
+-- ARGV[2] an id for this clearing.
+-- A second run finds the id, and spares those who have joined since.
+
+require_room()
+if call('HGET', ROOM, 'cleared_by') ~= ARGV[2] then
+  call('UNLINK', WAITING, PARKED, LINE, LINE_USERS)
+  call('HSET', ROOM, 'cleared_by', ARGV[2])
+end
+return 1

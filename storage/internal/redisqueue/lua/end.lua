@@ -1,0 +1,11 @@
+-- ARGV[2] token; ARGV[3] reason.
+-- Reply: see new_reply.
+-- A second run finds the ticket ended.
+
+require_room()
+local t, reason = find(ARGV[2]), ARGV[3] + 0
+if is_live(t) and (is_active(t) or reason ~= $COMPLETED) then
+  end_ticket(t, reason, now)
+  admit()
+end
+return finish(answer(new_reply(), t and $FOUND or $MISSING, t))

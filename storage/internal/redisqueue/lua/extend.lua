@@ -1,0 +1,11 @@
+-- ARGV[2] token; ARGV[3] the time until which its turn must last.
+-- Reply: see new_reply.
+-- The time is absolute, so a second run adds nothing.
+
+require_room()
+local t = find(ARGV[2])
+if t and is_active(t) then
+  claim(t)
+  extend(t, ARGV[3] + 0)
+end
+return finish(answer(new_reply(), t and $FOUND or $MISSING, t))

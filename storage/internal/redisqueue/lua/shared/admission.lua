@@ -1,0 +1,38 @@
+-- Admits from the head of the line while credit and slots last, parking those who are absent when their turn comes.
+-- Reports whether it stopped only because the pass was over.
+local function admit()
+  if room.rate == 0 then
+    return false
+  end
+  local credit = credit_now()
+  local places = floor(credit / $ADMISSION_COST)
+  if places > 0 and room.max_active ~= $NO_CAP then
+    places = min(places, room.max_active - call('SCARD', ACTIVE))
+  end
+
+  local admitted, handled = 0, 0
+  while admitted < places and handled < $PASS_SIZE do
+    local token = call('ZRANGE', WAITING, '0', '0')[1]
+    if not token then
+      break
+    end
+    local t = unpack_record(token, call('HGET', LINE, token))
+    if now - max(t.since, room.resumed_at) >= room.absent_after + room.presence_step then
+      count('skipped', 1)
+      move(t, $PARKED, now)
+    else
+      admitted = admitted + 1
+      count('wait_millis', max(0, now - t.joined_at))
+      move(t, $OFFERED, now)
+    end
+    handled = handled + 1
+  end
+
+  if admitted > 0 then
+    count('admitted', admitted)
+  end
+  if admitted > 0 or now < room.credit_at then
+    store_credit(credit - admitted * $ADMISSION_COST)
+  end
+  return handled == $PASS_SIZE
+end

@@ -1,0 +1,192 @@
+-- Tickets: their record, the indexes that follow their state, and their deadlines.
+
+-- state, missed a turn, reason, score, joined at, since; then the user. record.go reads the same layout.
+local LAYOUT = '>BBBdI6I6'
+
+local function pack_record(t)
+  return struct.pack(LAYOUT, t.state, t.missed, t.reason, t.score, t.joined_at, t.since) .. t.user
+end
+
+local function in_line(t)
+  return t.state == $WAITING or t.state == $PARKED
+end
+
+local function is_active(t)
+  return t.state == $OFFERED or t.state == $CLAIMED
+end
+
+local function is_live(t)
+  return t and t.state ~= $ENDED
+end
+
+local function homes(t)
+  if in_line(t) then
+    return LINE, LINE_USERS
+  end
+  return TURNS, TURN_USERS
+end
+
+local function unpack_record(token, record)
+  local state, missed, reason, score, joined_at, since, user_at = struct.unpack(LAYOUT, record)
+  local t = {
+    token = token, state = state, missed = missed, reason = reason, score = score, joined_at = joined_at,
+    since = since, user = string.sub(record, user_at),
+  }
+  if is_active(t) then
+    t.expires_at = call('HGET', EXPIRY, token) + 0
+  end
+  return t
+end
+
+local function store_record(t)
+  local records, users = homes(t)
+  call('HSET', records, t.token, pack_record(t))
+  if t.user ~= '' then
+    call('HSET', users, t.user, t.token)
+  end
+end
+
+local function drop_record(t)
+  local records, users = homes(t)
+  call('HDEL', records, t.token)
+  if t.user ~= '' and call('HGET', users, t.user) == t.token then
+    call('HDEL', users, t.user)
+  end
+end
+
+local function set_expiry(t, expires_at)
+  t.expires_at = expires_at
+  call('HSET', EXPIRY, t.token, digits(expires_at))
+  call('ZADD', DEADLINES, digits(expires_at), t.token)
+end
+
+local function unindex(t, at)
+  if t.state == $WAITING then
+    call('ZREM', WAITING, t.token)
+  elseif t.state == $PARKED then
+    call('ZREM', PARKED, t.token)
+  else
+    call('SREM', ACTIVE, t.token)
+    call('HDEL', EXPIRY, t.token)
+    call('ZREM', DEADLINES, t.token)
+    call('ZREM', OFFERED, t.token)
+    count('released', 1)
+    count('slot_millis', max(0, at - t.since))
+  end
+end
+
+local function index(t)
+  if t.state == $WAITING then
+    call('ZADD', WAITING, digits(t.score), t.token)
+  elseif t.state == $PARKED then
+    call('ZADD', PARKED, digits(t.since), t.token)
+  elseif t.state == $OFFERED then
+    call('SADD', ACTIVE, t.token)
+    call('ZADD', OFFERED, digits(t.since), t.token)
+    set_expiry(t, t.since + room.active_ttl)
+  else
+    call('ZADD', ENDED, digits(t.since), t.token)
+  end
+end
+
+-- Moves a live ticket to another state, as of the given time.
+local function move(t, state, at)
+  unindex(t, at)
+  if in_line(t) ~= (state == $WAITING or state == $PARKED) then
+    drop_record(t)
+  end
+  t.state, t.since = state, at
+  index(t)
+  store_record(t)
+end
+
+local function claim(t)
+  if t.state == $OFFERED then
+    t.state = $CLAIMED
+    call('ZREM', OFFERED, t.token)
+    store_record(t)
+  end
+end
+
+local function extend(t, expires_at)
+  if expires_at > t.expires_at then
+    set_expiry(t, expires_at)
+  end
+end
+
+local function end_ticket(t, reason, at)
+  if t.state == $WAITING then
+    count('withdrawn', 1)
+  end
+  count(reason == $COMPLETED and 'completed' or reason == $EXPIRED and 'expired' or reason == $REVOKED and 'revoked'
+    or reason == $LEFT and 'departed' or 'abandoned', 1)
+  t.reason = reason
+  move(t, $ENDED, at)
+end
+
+local function lapse_offer(t)
+  local due = min(t.expires_at, max(t.since, room.resumed_at) + room.absent_after)
+  if now < due then
+    return
+  end
+  local outage_cut_it_short = room.resumed_at > t.since and due < room.resumed_at + room.absent_after
+  if outage_cut_it_short then
+    move(t, $PARKED, due)
+  elseif t.missed == 0 then
+    t.missed = 1
+    move(t, $PARKED, due)
+  else
+    end_ticket(t, $ABANDONED, due)
+  end
+end
+
+-- Applies each deadline that the ticket has passed, as of when it fell. Returns nil for a ticket that is forgotten.
+local function settle(t)
+  if t.state == $OFFERED then
+    lapse_offer(t)
+  elseif t.state == $CLAIMED and now >= t.expires_at then
+    end_ticket(t, $EXPIRED, t.expires_at)
+  end
+  if t.state == $PARKED and now >= t.since + room.keep_place_for then
+    end_ticket(t, $ABANDONED, t.since + room.keep_place_for)
+  end
+  if t.state == $ENDED and now >= t.since + $ENDED_MEMORY then
+    call('ZREM', ENDED, t.token)
+    drop_record(t)
+    return nil
+  end
+  return t
+end
+
+local function find(token)
+  local record = call('HGET', LINE, token) or call('HGET', TURNS, token)
+  return record and settle(unpack_record(token, record)) or nil
+end
+
+local function find_by_user(user)
+  local token = call('HGET', LINE_USERS, user) or call('HGET', TURN_USERS, user)
+  return token and find(token) or nil
+end
+
+local function position(t)
+  if t.state == $WAITING then
+    return call('ZRANK', WAITING, t.token) + 1
+  elseif t.state == $PARKED then
+    return call('ZCOUNT', WAITING, '-inf', '(' .. digits(t.score)) + 1
+  end
+  return 0
+end
+
+-- A reply is the room's version and the time, then for each request: the outcome, the token and record (or ''), and
+-- the expiry of an active ticket or else its place.
+local function new_reply()
+  return { room.version, now }
+end
+
+local function answer(reply, outcome, t, place)
+  local n = #reply
+  reply[n + 1] = outcome
+  reply[n + 2] = t and t.token .. pack_record(t) or ''
+  reply[n + 3] = t and is_active(t) and t.expires_at or place or 0
+  return reply
+end

@@ -1,0 +1,25 @@
+-- Reply: 1 if there may be more to do, else 0.
+-- A second run is another pass, over whatever is still due.
+
+require_room()
+local budget = $PASS_SIZE
+
+local function settle_due(key, latest)
+  if budget > 0 then
+    for _, token in ipairs(call('ZRANGE', key, '-inf', digits(latest), 'BYSCORE', 'LIMIT', '0', digits(budget))) do
+      find(token)
+      budget = budget - 1
+    end
+  end
+end
+
+settle_due(DEADLINES, now)
+if now >= room.resumed_at + room.absent_after then
+  settle_due(OFFERED, now - room.absent_after)
+end
+local freed_slots = budget < $PASS_SIZE
+settle_due(PARKED, now - room.keep_place_for)
+settle_due(ENDED, now - $ENDED_MEMORY)
+
+local more_to_admit = freed_slots and admit()
+return finish((budget == 0 or more_to_admit) and 1 or 0)

@@ -1,0 +1,134 @@
+package redisqueue
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/usher/usher/internal/store"
+)
+
+// RoomNames implements store.Store.
+func (e *Engine) RoomNames(ctx context.Context) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	names, err := e.client.SMembers(ctx, roomsKey).Result()
+	slices.Sort(names)
+	return names, unavailable(err)
+}
+
+// roomFields is the reply of get_room.lua.
+type roomFields struct {
+	Version    string `redis:"version"`
+	Settings   []byte `redis:"settings"`
+	Now        int64  `redis:"now"`
+	Credit     int64  `redis:"credit_now"`
+	Waiting    int64  `redis:"waiting"`
+	Parked     int64  `redis:"parked"`
+	Active     int64  `redis:"active"`
+	Joined     int64  `redis:"joined"`
+	Admitted   int64  `redis:"admitted"`
+	Skipped    int64  `redis:"skipped"`
+	Returned   int64  `redis:"returned"`
+	Withdrawn  int64  `redis:"withdrawn"`
+	Released   int64  `redis:"released"`
+	SlotMillis int64  `redis:"slot_millis"`
+	WaitMillis int64  `redis:"wait_millis"`
+	Completed  int64  `redis:"completed"`
+	Expired    int64  `redis:"expired"`
+	Revoked    int64  `redis:"revoked"`
+	Departed   int64  `redis:"departed"`
+	Abandoned  int64  `redis:"abandoned"`
+}
+
+// Room implements store.Store.
+func (e *Engine) Room(ctx context.Context, name string) (store.Room, error) {
+	cmd, err := e.run(ctx, getRoomScript, name, e.arguments(0))
+	if err != nil {
+		return store.Room{}, err
+	}
+	pairs, err := cmd.StringSlice()
+	fields := make(map[string]string, len(pairs)/2)
+	for pair := range slices.Chunk(pairs, 2) {
+		fields[pair[0]] = pair[1]
+	}
+	var f roomFields
+	if err := redis.NewMapStringStringResult(fields, err).Scan(&f); err != nil {
+		return store.Room{}, err
+	}
+	return store.Room{
+		Version: f.Version, Settings: f.Settings, Now: time.UnixMilli(f.Now), Credit: f.Credit,
+		Waiting: f.Waiting, Parked: f.Parked, Active: f.Active,
+		Totals: store.Totals{
+			Joined: f.Joined, Admitted: f.Admitted, Skipped: f.Skipped, Returned: f.Returned, Withdrawn: f.Withdrawn,
+			Released: f.Released, SlotMillis: f.SlotMillis, WaitMillis: f.WaitMillis,
+			Completed: f.Completed, Expired: f.Expired, Revoked: f.Revoked, Departed: f.Departed, Abandoned: f.Abandoned,
+		},
+	}, nil
+}
+
+// PutRoom implements store.Store. A room that is not listed would never admit anyone, so a new one is listed first,
+// in case this node dies, and again afterwards, in case a DeleteRoom has unlisted it meanwhile.
+func (e *Engine) PutRoom(ctx context.Context, name string, change store.RoomChange) error {
+	creating := change.Replaces == ""
+	if creating {
+		if err := e.list(ctx, name); err != nil {
+			return err
+		}
+	}
+	rules := change.Rules
+	applied, err := e.runForFlag(ctx, putRoomScript, name, append(e.arguments(0),
+		change.Replaces, change.Version, rules.CreditCap,
+		"settings", change.Settings,
+		"rate", rules.RatePerMinute,
+		"max_active", rules.MaxActive,
+		"active_ttl", rules.ActiveTTL.Milliseconds(),
+		"max_active_ttl", rules.MaxActiveTTL.Milliseconds(),
+		"absent_after", rules.AbsentAfter.Milliseconds(),
+		"keep_place_for", rules.KeepPlaceFor.Milliseconds(),
+		"max_waiting", rules.MaxWaiting))
+	if err != nil {
+		return err
+	}
+	if !applied {
+		return store.ErrVersionMismatch
+	}
+	return e.list(ctx, name)
+}
+
+// list adds the room to the list of rooms. It reads first, so that settings can be changed while Redis is full.
+func (e *Engine) list(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	listed, err := e.client.SIsMember(ctx, roomsKey, name).Result()
+	if err == nil && !listed {
+		err = e.client.SAdd(ctx, roomsKey, name).Err()
+	}
+	return unavailable(err)
+}
+
+// ClearRoom implements store.Store.
+func (e *Engine) ClearRoom(ctx context.Context, name, id string) error {
+	_, err := e.run(ctx, clearRoomScript, name, append(e.arguments(1), id))
+	return err
+}
+
+// DeleteRoom implements store.Store.
+func (e *Engine) DeleteRoom(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	keys := roomKeys(name)
+	if err := e.client.Unlink(ctx, keys...).Err(); err != nil {
+		return unavailable(err)
+	}
+	if err := e.client.SRem(ctx, roomsKey, name).Err(); err != nil {
+		return unavailable(err)
+	}
+	recreated, err := e.client.Exists(ctx, keys...).Result()
+	if err != nil || recreated == 0 {
+		return unavailable(err)
+	}
+	return e.list(ctx, name)
+}

@@ -1,0 +1,73 @@
+package redisqueue
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/usher/usher/internal/store"
+)
+
+// Join implements store.Store.
+func (e *Engine) Join(ctx context.Context, room string, joins []store.Join) ([]store.Result, error) {
+	args := e.arguments(4 * len(joins))
+	for i := range joins {
+		join := &joins[i]
+		args = append(args, join.Token[:], join.User, join.Version, join.FindOnly)
+	}
+	return e.runForResults(ctx, joinScript, room, args)
+}
+
+// Poll implements store.Store.
+func (e *Engine) Poll(ctx context.Context, room string, polls []store.Poll) ([]store.Result, error) {
+	args := e.arguments(2 * len(polls))
+	for i := range polls {
+		args = append(args, polls[i].Token[:], polls[i].Hidden)
+	}
+	return e.runForResults(ctx, pollScript, room, args)
+}
+
+// Check implements store.Store.
+func (e *Engine) Check(ctx context.Context, room string, tokens []uuid.UUID) ([]store.Result, error) {
+	args := e.arguments(len(tokens))
+	for i := range tokens {
+		args = append(args, tokens[i][:])
+	}
+	return e.runForResults(ctx, checkScript, room, args)
+}
+
+// Find implements store.Store.
+func (e *Engine) Find(ctx context.Context, room string, ref store.Ref) (store.Result, error) {
+	return only(e.runForResults(ctx, findScript, room, append(e.arguments(2), ref.Token[:], ref.User)))
+}
+
+// Extend implements store.Store.
+func (e *Engine) Extend(ctx context.Context, room string, token uuid.UUID, until time.Time) (store.Result, error) {
+	return only(e.runForResults(ctx, extendScript, room, append(e.arguments(2), token[:], until.UnixMilli())))
+}
+
+// End implements store.Store.
+func (e *Engine) End(ctx context.Context, room string, token uuid.UUID, reason store.Reason) (store.Result, error) {
+	return only(e.runForResults(ctx, endScript, room, append(e.arguments(2), token[:], uint8(reason))))
+}
+
+func (e *Engine) runForResults(ctx context.Context, script *redis.Script, room string, args []any) ([]store.Result, error) {
+	cmd, err := e.run(ctx, script, room, args)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := cmd.Slice()
+	if err != nil {
+		return nil, err
+	}
+	return parseResults(reply), nil
+}
+
+func only(results []store.Result, err error) (store.Result, error) {
+	if err != nil {
+		return store.Result{}, err
+	}
+	return results[0], nil
+}

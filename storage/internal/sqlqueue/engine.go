@@ -1,0 +1,144 @@
+// Package sqlqueue is the queue engine for MySQL and SQLite. Each transition is one transaction under the lock of
+// the room's row.
+package sqlqueue
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/usher/usher/internal/sqldb"
+	"github.com/usher/usher/internal/store"
+)
+
+// Engine implements store.Store.
+type Engine struct{ db *sqldb.DB }
+
+// New returns an engine on a migrated database.
+func New(db *sqldb.DB) *Engine { return &Engine{db: db} }
+
+// Join implements store.Store.
+func (e *Engine) Join(ctx context.Context, room string, joins []store.Join) (results []store.Result, err error) {
+	err = e.inRoom(ctx, room, func(s *session) error {
+		if err := s.preload(tokensOf(joins, func(j store.Join) uuid.UUID { return j.Token })); err != nil {
+			return err
+		}
+		tickets, outcomes := make([]*ticketRow, len(joins)), make([]store.Outcome, len(joins))
+		for i, join := range joins {
+			if tickets[i], outcomes[i], err = s.join(join); err != nil {
+				return err
+			}
+		}
+		if _, err := s.admit(); err != nil {
+			return err
+		}
+		results = s.results(tickets...)
+		for i := range results {
+			results[i].Outcome = outcomes[i]
+		}
+		return s.addPositions(results)
+	})
+	return results, err
+}
+
+// Poll implements store.Store.
+func (e *Engine) Poll(ctx context.Context, room string, polls []store.Poll) (results []store.Result, err error) {
+	err = e.inRoom(ctx, room, func(s *session) error {
+		tickets, err := s.find(tokensOf(polls, func(p store.Poll) uuid.UUID { return p.Token })...)
+		if err != nil {
+			return err
+		}
+		for i, t := range tickets {
+			s.attend(t, polls[i].Hidden)
+			if !polls[i].Hidden {
+				s.claim(t)
+			}
+		}
+		results = s.results(tickets...)
+		return s.addPositions(results)
+	})
+	return results, err
+}
+
+// Check implements store.Store.
+func (e *Engine) Check(ctx context.Context, room string, tokens []uuid.UUID) (results []store.Result, err error) {
+	err = e.inRoom(ctx, room, func(s *session) error {
+		tickets, err := s.find(tokens...)
+		for _, t := range tickets {
+			s.attend(t, false)
+			if t.active() {
+				s.extend(t, min(s.now+s.rules.ActiveTTL, t.ChangedAt+s.rules.MaxActiveTTL))
+			}
+		}
+		results = s.results(tickets...)
+		return err
+	})
+	return results, err
+}
+
+// Find implements store.Store.
+func (e *Engine) Find(ctx context.Context, room string, ref store.Ref) (store.Result, error) {
+	return e.withTicket(ctx, room, ref, func(*session, *ticketRow) error { return nil })
+}
+
+// Extend implements store.Store.
+func (e *Engine) Extend(ctx context.Context, room string, token uuid.UUID, until time.Time) (store.Result, error) {
+	return e.withTicket(ctx, room, store.Ref{Token: token}, func(s *session, t *ticketRow) error {
+		if t.active() {
+			s.extend(t, until.UnixMilli())
+		}
+		return nil
+	})
+}
+
+// End implements store.Store.
+func (e *Engine) End(ctx context.Context, room string, token uuid.UUID, reason store.Reason) (store.Result, error) {
+	return e.withTicket(ctx, room, store.Ref{Token: token}, func(s *session, t *ticketRow) error {
+		if !t.live() || (reason == store.Completed && !t.active()) {
+			return nil
+		}
+		s.end(t, reason, s.now)
+		_, err := s.admit()
+		return err
+	})
+}
+
+// Admit implements store.Store.
+func (e *Engine) Admit(ctx context.Context, room string) (more bool, err error) {
+	err = e.inRoom(ctx, room, func(s *session) error {
+		s.state.TickAt, s.state.ResumedAt = s.now, s.resumedAt
+		more, err = s.admit()
+		return err
+	})
+	return more, err
+}
+
+// Sweep implements store.Store.
+func (e *Engine) Sweep(ctx context.Context, room string) (more bool, err error) {
+	err = e.inRoom(ctx, room, func(s *session) error {
+		more, err = s.sweep()
+		return err
+	})
+	return more, err
+}
+
+func (e *Engine) withTicket(ctx context.Context, room string, ref store.Ref, change func(*session, *ticketRow) error) (result store.Result, err error) {
+	err = e.inRoom(ctx, room, func(s *session) error {
+		t, err := s.findRef(ref)
+		if err == nil {
+			err = change(s, t)
+		}
+		result = s.results(t)[0]
+		return err
+	})
+	return result, err
+}
+
+func tokensOf[T any](requests []T, token func(T) uuid.UUID) []uuid.UUID {
+	tokens := make([]uuid.UUID, len(requests))
+	for i, request := range requests {
+		tokens[i] = token(request)
+	}
+	return tokens
+}

@@ -1,0 +1,82 @@
+package sqlqueue
+
+import (
+	"gorm.io/gorm"
+
+	"github.com/usher/usher/internal/store"
+)
+
+// admit promotes the head of the line while credit and slots last, and parks those who are absent when their turn
+// comes. It reports whether it stopped only because the pass was over.
+func (s *session) admit() (bool, error) {
+	if s.rules.RatePerMinute == 0 {
+		return false, nil
+	}
+	credit := s.room.creditAt(s.now)
+	places := credit / store.AdmissionCost
+	if s.rules.MaxActive != store.NoCap {
+		places = min(places, s.rules.MaxActive-s.state.Active)
+	}
+
+	var admitted, handled int64
+	// Most passes admit one or two, so the first read is small.
+	for limit := places; admitted < places && handled < store.PassSize && s.state.Waiting > 0; limit = store.PassSize {
+		head, err := s.fetch(s.ticketsBy("usher_tickets_line").Where("state = ?", store.Waiting).
+			Order("score, token").Limit(int(min(limit, store.PassSize-handled))))
+		if err != nil || len(head) == 0 {
+			return false, err
+		}
+		for i := 0; i < len(head) && admitted < places; i++ {
+			handled++
+			if s.offerOrPark(head[i]) {
+				admitted++
+			}
+		}
+	}
+
+	if admitted > 0 || s.now < s.state.CreditAt {
+		s.state.Credit, s.state.CreditAt = credit-admitted*store.AdmissionCost, s.now
+	}
+	return handled == store.PassSize, nil
+}
+
+func (s *session) offerOrPark(t *ticketRow) (offered bool) {
+	totals := &s.state.Totals
+	if s.now-max(t.SeenAt, s.resumedAt) >= s.rules.AbsentAfter+s.presenceStep() {
+		totals.Skipped++
+		s.move(t, store.Parked, s.now)
+		return false
+	}
+	totals.Admitted++
+	totals.WaitMillis += max(0, s.now-t.JoinedAt)
+	s.move(t, store.Offered, s.now)
+	return true
+}
+
+func (s *session) sweep() (bool, error) {
+	inStateFor := func(state store.State, millis int64) *gorm.DB {
+		return s.ticketsBy("usher_tickets_age").Where("state = ? AND changed_at <= ?", state, s.now-millis)
+	}
+	due := []*gorm.DB{s.ticketsBy("usher_tickets_expiry").Where("expires_at BETWEEN 1 AND ?", s.now)}
+	if s.now >= s.resumedAt+s.rules.AbsentAfter {
+		due = append(due, inStateFor(store.Offered, s.rules.AbsentAfter))
+	}
+	due = append(due, inStateFor(store.Parked, s.rules.KeepPlaceFor), inStateFor(store.Ended, store.EndedMemory.Milliseconds()))
+
+	budget, activeBefore := store.PassSize, s.state.Active
+	for i := 0; i < len(due) && budget > 0; i++ {
+		tickets, err := s.fetch(due[i].Limit(budget))
+		if err != nil {
+			return false, err
+		}
+		for _, t := range tickets {
+			s.settle(t)
+		}
+		budget -= len(tickets)
+	}
+	if s.state.Active == activeBefore {
+		return budget == 0, nil
+	}
+	moreToAdmit, err := s.admit()
+	return budget == 0 || moreToAdmit, err
+}

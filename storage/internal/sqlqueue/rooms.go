@@ -1,0 +1,132 @@
+package sqlqueue
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/usher/usher/internal/store"
+)
+
+// purgeSize bounds the rows that one transaction deletes, so that a long line never holds the room's lock for long.
+const purgeSize = 2000
+
+// RoomNames implements store.Store.
+func (e *Engine) RoomNames(ctx context.Context) (names []string, err error) {
+	err = e.db.Read(ctx, func(tx *gorm.DB) error {
+		return tx.Model(&roomRow{}).Order("name").Pluck("name", &names).Error
+	})
+	return names, err
+}
+
+// Room implements store.Store.
+func (e *Engine) Room(ctx context.Context, name string) (room store.Room, err error) {
+	err = e.db.Read(ctx, func(tx *gorm.DB) error {
+		row, now, err := e.readRoom(tx, name)
+		if err != nil {
+			return err
+		}
+		room = store.Room{
+			Version: row.Version, Settings: row.Settings, Now: time.UnixMilli(now), Credit: row.creditAt(now),
+			Waiting: row.State.Waiting, Parked: row.State.Parked, Active: row.State.Active, Totals: row.State.Totals,
+		}
+		return nil
+	})
+	return room, err
+}
+
+// PutRoom implements store.Store.
+func (e *Engine) PutRoom(ctx context.Context, name string, change store.RoomChange) error {
+	if change.Replaces == "" {
+		if err := e.createRoom(ctx, name, change); !errors.Is(err, gorm.ErrDuplicatedKey) {
+			return err
+		}
+	}
+	err := e.inRoom(ctx, name, func(s *session) error {
+		if s.room.Version == change.Version {
+			return nil
+		} else if s.room.Version != change.Replaces {
+			return store.ErrVersionMismatch
+		}
+		// Time so far has earned the old rate.
+		s.state.Credit, s.state.CreditAt = min(s.room.creditAt(s.now), change.Rules.CreditCap), s.now
+		s.room.Version, s.room.Settings, s.room.Rules = change.Version, change.Settings, rulesOf(change.Rules)
+		return nil
+	})
+	if errors.Is(err, store.ErrRoomNotFound) {
+		return store.ErrVersionMismatch
+	}
+	return err
+}
+
+func (e *Engine) createRoom(ctx context.Context, name string, change store.RoomChange) error {
+	return e.db.Write(ctx, func(tx *gorm.DB) error {
+		now, err := e.db.Now(tx)
+		if err != nil {
+			return err
+		}
+		return tx.Create(&roomRow{
+			Name: name, Version: change.Version, Settings: change.Settings, Rules: rulesOf(change.Rules),
+			State: roomState{Credit: change.Rules.CreditCap, CreditAt: now, TickAt: now},
+		}).Error
+	})
+}
+
+// ClearRoom implements store.Store.
+func (e *Engine) ClearRoom(ctx context.Context, name, id string) error {
+	return e.untilDone(ctx, name, func(s *session) (bool, error) {
+		if s.state.ClearedBy != id {
+			s.state.ClearedBy, s.state.ClearedThrough = id, s.lastScore()
+		}
+		return s.purge(s.state.ClearedThrough, store.Waiting, store.Parked)
+	})
+}
+
+// DeleteRoom implements store.Store.
+func (e *Engine) DeleteRoom(ctx context.Context, name string) error {
+	err := e.untilDone(ctx, name, func(s *session) (bool, error) {
+		done, err := s.purge(math.MaxInt64, store.Ended, store.Waiting, store.Parked, store.Offered, store.Claimed)
+		if err == nil && done {
+			err = s.tx.Delete(s.room).Error
+		}
+		return done, err
+	})
+	if errors.Is(err, store.ErrRoomNotFound) {
+		return nil
+	}
+	return err
+}
+
+func (e *Engine) untilDone(ctx context.Context, name string, step func(*session) (bool, error)) (err error) {
+	for done := false; !done && err == nil; {
+		err = e.inRoom(ctx, name, func(s *session) (err error) {
+			done, err = step(s)
+			return err
+		})
+	}
+	return err
+}
+
+// purge deletes some tickets, and reports whether that was all. It works from the back of the line, so that whoever
+// is admitted meanwhile is admitted in order.
+func (s *session) purge(throughScore int64, states ...store.State) (bool, error) {
+	budget := purgeSize
+	for _, state := range states {
+		tickets, err := s.fetch(s.ticketsBy("usher_tickets_line").Where("state = ? AND score <= ?", state, throughScore).
+			Order("score DESC").Limit(budget))
+		if err != nil {
+			return false, err
+		}
+		for _, t := range tickets {
+			s.tally(state, -1)
+			s.forget(t)
+		}
+		if budget -= len(tickets); budget == 0 {
+			return false, nil
+		}
+	}
+	return true, nil
+}

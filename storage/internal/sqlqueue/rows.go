@@ -1,0 +1,89 @@
+package sqlqueue
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/usher/usher/internal/store"
+)
+
+// Times and durations in rows are milliseconds.
+
+type roomRow struct {
+	ID       int64
+	Name     string
+	Settings []byte
+	Version  string
+	Rules    rules     `gorm:"embedded"`
+	State    roomState `gorm:"embedded"`
+}
+
+func (roomRow) TableName() string { return "usher_rooms" }
+
+type rules struct {
+	RatePerMinute, CreditCap, MaxActive, ActiveTTL, MaxActiveTTL, AbsentAfter, KeepPlaceFor, MaxWaiting int64
+}
+
+func rulesOf(r store.Rules) rules {
+	return rules{
+		RatePerMinute: r.RatePerMinute, CreditCap: r.CreditCap, MaxActive: r.MaxActive, MaxWaiting: r.MaxWaiting,
+		ActiveTTL: r.ActiveTTL.Milliseconds(), MaxActiveTTL: r.MaxActiveTTL.Milliseconds(),
+		AbsentAfter: r.AbsentAfter.Milliseconds(), KeepPlaceFor: r.KeepPlaceFor.Milliseconds(),
+	}
+}
+
+// roomState is what transitions change.
+type roomState struct {
+	Credit, CreditAt int64
+	// TickAt is when Admit last ran, and ResumedAt when it last did so after an outage.
+	TickAt, ResumedAt int64
+	// ClearedBy is the id of the latest clearing, which covers scores up to ClearedThrough.
+	ClearedBy               string
+	ClearedThrough          int64
+	Waiting, Parked, Active int64
+	Totals                  store.Totals `gorm:"embedded"`
+}
+
+// creditAt is the room's unspent rate. A clock that has stepped back earns nothing.
+func (r *roomRow) creditAt(now int64) int64 {
+	// Bounding the time keeps the product from overflowing.
+	elapsed := min(max(0, now-r.State.CreditAt), r.Rules.CreditCap)
+	return min(r.Rules.CreditCap, r.State.Credit+elapsed*r.Rules.RatePerMinute)
+}
+
+const ticketsTable = "usher_tickets"
+
+type ticketRow struct {
+	RoomID    int64  `gorm:"primaryKey;autoIncrement:false"`
+	Token     []byte `gorm:"primaryKey"`
+	UserID    string
+	State     store.State
+	Missed    bool
+	Reason    store.Reason
+	Score     int64
+	JoinedAt  int64
+	SeenAt    int64
+	ChangedAt int64
+	// ExpiresAt is 0 unless the ticket is active.
+	ExpiresAt int64
+}
+
+func (ticketRow) TableName() string { return ticketsTable }
+
+func (t *ticketRow) live() bool { return t != nil && t.State != store.Ended }
+
+func (t *ticketRow) active() bool { return t != nil && t.State.Active() }
+
+func (t *ticketRow) ticket() store.Ticket {
+	ticket := store.Ticket{
+		Token: uuid.UUID(t.Token), User: t.UserID, State: t.State, Reason: t.Reason, Score: t.Score,
+		Since: time.UnixMilli(t.ChangedAt),
+	}
+	if t.State == store.Waiting {
+		ticket.Since = time.UnixMilli(t.SeenAt)
+	} else if t.active() {
+		ticket.ExpiresAt = time.UnixMilli(t.ExpiresAt)
+	}
+	return ticket
+}

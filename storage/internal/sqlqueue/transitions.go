@@ -1,0 +1,164 @@
+package sqlqueue
+
+import (
+	"github.com/usher/usher/internal/store"
+)
+
+func (s *session) join(join store.Join) (*ticketRow, store.Outcome, error) {
+	t, err := s.existing(join)
+	switch {
+	case err != nil:
+		return nil, store.Missing, err
+	case t != nil:
+		s.attend(t, false)
+		return t, store.Found, nil
+	case join.Version != s.room.Version:
+		return nil, store.Outdated, nil
+	case join.FindOnly:
+		return nil, store.Missing, nil
+	case s.state.Waiting+s.state.Parked >= s.rules.MaxWaiting:
+		return nil, store.Full, nil
+	}
+	s.state.Totals.Joined++
+	s.state.Waiting++
+	t = &ticketRow{
+		RoomID: s.room.ID, Token: join.Token[:], UserID: join.User, State: store.Waiting,
+		Score: s.lastScore(), JoinedAt: s.now, SeenAt: s.now, ChangedAt: s.now,
+	}
+	s.save(t)
+	return t, store.Created, nil
+}
+
+func (s *session) lastScore() int64 { return store.ArrivalBand + s.state.Totals.Joined }
+
+func (s *session) existing(join store.Join) (*ticketRow, error) {
+	t, err := s.findRef(store.Ref{Token: join.Token})
+	if err != nil || join.User == "" || (t != nil && (t.UserID != "" || !t.live())) {
+		return t, err
+	}
+	usersOwn, err := s.findRef(store.Ref{User: join.User})
+	switch {
+	case err != nil:
+		return nil, err
+	case t == nil && usersOwn.live():
+		return usersOwn, nil
+	case t != nil && !usersOwn.live():
+		t.UserID = join.User
+		s.save(t)
+	}
+	return t, nil
+}
+
+// attend notes that a ticket's owner is here. A parked ticket goes back in with its old score.
+func (s *session) attend(t *ticketRow, hidden bool) {
+	switch {
+	case t == nil:
+	case t.State == store.Waiting && s.now-t.SeenAt > s.presenceStep():
+		t.SeenAt = s.now
+		s.seen = append(s.seen, t.Token)
+	case t.State == store.Parked && (!hidden || !t.Missed):
+		s.state.Totals.Returned++
+		t.SeenAt = s.now
+		s.move(t, store.Waiting, s.now)
+	}
+}
+
+func (s *session) presenceStep() int64 { return s.rules.AbsentAfter / store.PresenceSteps }
+
+func (s *session) claim(t *ticketRow) {
+	if t != nil && t.State == store.Offered {
+		t.State = store.Claimed
+		s.save(t)
+	}
+}
+
+func (s *session) extend(t *ticketRow, until int64) {
+	s.claim(t)
+	if until > t.ExpiresAt {
+		t.ExpiresAt = until
+		s.save(t)
+	}
+}
+
+func (s *session) end(t *ticketRow, reason store.Reason, at int64) {
+	totals := &s.state.Totals
+	if t.State == store.Waiting {
+		totals.Withdrawn++
+	}
+	switch reason {
+	case store.Completed:
+		totals.Completed++
+	case store.Expired:
+		totals.Expired++
+	case store.Revoked:
+		totals.Revoked++
+	case store.Left:
+		totals.Departed++
+	case store.Abandoned:
+		totals.Abandoned++
+	}
+	t.Reason = reason
+	s.move(t, store.Ended, at)
+}
+
+// move takes a live ticket to another state, as of the given time.
+func (s *session) move(t *ticketRow, state store.State, at int64) {
+	if t.active() {
+		s.state.Totals.Released++
+		s.state.Totals.SlotMillis += max(0, at-t.ChangedAt)
+	}
+	s.tally(t.State, -1)
+	s.tally(state, +1)
+	t.State, t.ChangedAt, t.ExpiresAt = state, at, 0
+	if state == store.Offered {
+		t.ExpiresAt = at + s.rules.ActiveTTL
+	}
+	s.save(t)
+}
+
+func (s *session) tally(state store.State, change int64) {
+	switch state {
+	case store.Waiting:
+		s.state.Waiting += change
+	case store.Parked:
+		s.state.Parked += change
+	case store.Offered, store.Claimed:
+		s.state.Active += change
+	case store.Ended:
+	}
+}
+
+// settle applies each deadline that the ticket has passed, as of when it fell. A forgotten ticket becomes nil.
+func (s *session) settle(t *ticketRow) *ticketRow {
+	if t == nil {
+		return nil
+	}
+	if t.State == store.Offered {
+		s.lapseOffer(t)
+	} else if t.State == store.Claimed && s.now >= t.ExpiresAt {
+		s.end(t, store.Expired, t.ExpiresAt)
+	}
+	if due := t.ChangedAt + s.rules.KeepPlaceFor; t.State == store.Parked && s.now >= due {
+		s.end(t, store.Abandoned, due)
+	}
+	if t.State == store.Ended && s.now >= t.ChangedAt+store.EndedMemory.Milliseconds() {
+		s.forget(t)
+		return nil
+	}
+	return t
+}
+
+func (s *session) lapseOffer(t *ticketRow) {
+	due := min(t.ExpiresAt, max(t.ChangedAt, s.resumedAt)+s.rules.AbsentAfter)
+	outageCutItShort := s.resumedAt > t.ChangedAt && due < s.resumedAt+s.rules.AbsentAfter
+	switch {
+	case s.now < due:
+	case outageCutItShort:
+		s.move(t, store.Parked, due)
+	case !t.Missed:
+		t.Missed = true
+		s.move(t, store.Parked, due)
+	default:
+		s.end(t, store.Abandoned, due)
+	}
+}

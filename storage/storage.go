@@ -1,0 +1,96 @@
+// Package storage opens the stores that a queue runs on: Redis, MySQL or a SQLite file. It migrates them, and refuses
+// data that a newer Usher wrote.
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/usher/usher/internal/redisconn"
+	"github.com/usher/usher/internal/sqldb"
+	"github.com/usher/usher/internal/store"
+	"github.com/usher/usher/storage/internal/redisqueue"
+	"github.com/usher/usher/storage/internal/sqlqueue"
+)
+
+// Config says where data lives. At least one of DB and Redis is needed.
+type Config struct {
+	// DB is mysql://user:password@host:port/database or sqlite:PATH.
+	DB string
+	// Redis is a redis:// or rediss:// URL.
+	Redis string
+	// Engine is where the queue lives, "redis" or "sql". By default it is Redis if that is set.
+	Engine string
+	// Clock replaces the stores' own clocks. It is for tests.
+	Clock func() time.Time
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+}
+
+// Storage is a set of open stores.
+type Storage struct {
+	queue store.Store
+	sql   *sqldb.DB
+	redis *redisconn.Conn
+}
+
+// Open connects to each store in the config.
+func Open(ctx context.Context, config Config) (*Storage, error) {
+	s := &Storage{}
+	if err := s.open(ctx, config); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Storage) open(ctx context.Context, config Config) (err error) {
+	onRedis := config.Engine == "redis" || (config.Engine == "" && config.Redis != "")
+	switch {
+	case config.Engine != "" && config.Engine != "redis" && config.Engine != "sql":
+		return fmt.Errorf("the engine must be redis or sql; got %q", config.Engine)
+	case onRedis && config.Redis == "":
+		return errors.New("the redis engine needs a Redis URL")
+	case !onRedis && config.DB == "":
+		return errors.New("the sql engine needs a database URL")
+	}
+
+	if config.DB != "" {
+		if s.sql, err = sqldb.Open(ctx, config.DB, config.Clock, cmp.Or(config.Logger, slog.Default())); err != nil {
+			return err
+		}
+		s.queue = sqlqueue.New(s.sql)
+	}
+	if config.Redis != "" {
+		if s.redis, err = redisconn.Open(ctx, config.Redis); err != nil {
+			return err
+		}
+	}
+	if onRedis {
+		if s.queue, err = redisqueue.Open(ctx, s.redis.Client, config.Clock); err != nil {
+			return fmt.Errorf("%s: %w", s.redis, err)
+		}
+	}
+	return nil
+}
+
+// Queue is the engine, to be passed to queue.New.
+func (s *Storage) Queue() store.Store { return s.queue }
+
+// SQL is the database, or nil. It serves Usher's own features, and its type is not part of the public API.
+func (s *Storage) SQL() *sqldb.DB { return s.sql }
+
+// Close closes every connection.
+func (s *Storage) Close() error {
+	var errs []error
+	if s.redis != nil {
+		errs = append(errs, s.redis.Client.Close())
+	}
+	if s.sql != nil {
+		errs = append(errs, s.sql.Close())
+	}
+	return errors.Join(errs...)
+}
