@@ -1,0 +1,152 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/usher/usher/gate"
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/route"
+	"github.com/usher/usher/internal/wire"
+	"github.com/usher/usher/queue"
+)
+
+// cookieLifetime outlasts any wait, so that closing the browser does not lose a place.
+const cookieLifetime = 30 * 24 * time.Hour
+
+// VisitorOptions adjust the visitor routes. The zero value works.
+type VisitorOptions struct {
+	// User returns who is signed in, or "" for nobody. Its error is answered with 401. If nil, everyone is anonymous.
+	User func(r *http.Request) (string, error)
+	// TrustedProxies are the peers whose X-Forwarded-* headers count.
+	TrustedProxies []netip.Prefix
+}
+
+type visitorRoutes struct {
+	queue   *queue.Service
+	options VisitorOptions
+}
+
+// MountVisitor adds the routes under /v1/rooms, by which visitors join and poll and backends check the gate.
+func MountVisitor(router gin.IRouter, service *queue.Service, options VisitorOptions) {
+	v := &visitorRoutes{queue: service, options: options}
+	room := router.Group("/v1/rooms/:room", route.NoStore, route.SameOrigin())
+	room.POST("/tickets", route.Handle(v.join))
+	room.GET("/ticket", route.Handle(v.poll))
+	room.DELETE("/ticket", route.Handle(v.ending(service.Leave)))
+	room.POST("/ticket/complete", route.Handle(v.ending(service.Complete)))
+	room.GET("/check", route.Handle(v.check))
+}
+
+func (v *visitorRoutes) join(c *gin.Context) error {
+	if err := route.Bind(c, &struct{}{}); err != nil {
+		return err
+	}
+	user, err := v.user(c.Request)
+	if err != nil {
+		return err
+	}
+	room := c.Param("room")
+	ticket, created, err := v.queue.Join(c.Request.Context(), room, queue.Visitor{
+		Token: gate.Token(c.Request, room), User: user, IdempotencyKey: c.GetHeader(wire.IdempotencyKeyHeader),
+	})
+	if err != nil {
+		return err
+	}
+	http.SetCookie(c.Writer, &http.Cookie{
+		Name: wire.CookieName(room), Value: ticket.Token, Path: "/", MaxAge: int(seconds(cookieLifetime)),
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: v.overHTTPS(c.Request),
+	})
+	c.JSON(createdOrOK(created), replyOf(&ticket))
+	return nil
+}
+
+func (v *visitorRoutes) poll(c *gin.Context) error {
+	poll := v.queue.Poll
+	if c.Request.URL.RawQuery != "" && c.Query("hidden") != "" {
+		if hidden, err := strconv.ParseBool(c.Query("hidden")); err != nil {
+			return problem.Invalid("hidden", "must be 1 or 0")
+		} else if hidden {
+			poll = v.queue.PollHidden
+		}
+	}
+	room := c.Param("room")
+	ticket, err := poll(c.Request.Context(), room, gate.Token(c.Request, room))
+	if err != nil {
+		return err
+	}
+	c.JSON(http.StatusOK, replyOf(&ticket))
+	return nil
+}
+
+// ticketAction is a method of the queue that acts on one ticket.
+type ticketAction func(ctx context.Context, room, token string) (queue.Ticket, error)
+
+func (v *visitorRoutes) ending(end ticketAction) func(*gin.Context) error {
+	return func(c *gin.Context) error {
+		room := c.Param("room")
+		if _, err := end(c.Request.Context(), room, gate.Token(c.Request, room)); err != nil {
+			return err
+		}
+		c.Status(http.StatusNoContent)
+		return nil
+	}
+}
+
+func (v *visitorRoutes) check(c *gin.Context) error {
+	room := c.Param("room")
+	admission, err := v.queue.Check(c.Request.Context(), room, gate.Token(c.Request, room))
+	if err != nil {
+		return err
+	}
+	if !admission.ExpiresAt.IsZero() {
+		c.Header(wire.ExpiresAtHeader, admission.ExpiresAt.Format(time.RFC3339Nano))
+	}
+	if admission.User != "" {
+		c.Header(wire.UserHeader, wire.EscapeUser(admission.User))
+	}
+	c.Status(http.StatusNoContent)
+	return nil
+}
+
+func (v *visitorRoutes) user(r *http.Request) (string, error) {
+	if v.options.User == nil {
+		return "", nil
+	}
+	user, err := v.options.User(r)
+	if problem.CodeOf(err) == problem.Internal {
+		err = problem.New(problem.InvalidUser, "the sign-in was refused").Because(err)
+	}
+	return user, err
+}
+
+func (v *visitorRoutes) overHTTPS(r *http.Request) bool {
+	if r.TLS != nil {
+		return true
+	}
+	// The first of several is the one that the browser used.
+	protocol, _, _ := strings.Cut(r.Header.Get("X-Forwarded-Proto"), ",")
+	if !strings.EqualFold(strings.TrimSpace(protocol), "https") {
+		return false
+	}
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	for _, trusted := range v.options.TrustedProxies {
+		if trusted.Contains(peer.Addr().Unmap()) {
+			return true
+		}
+	}
+	return false
+}
+
+func createdOrOK(created bool) int {
+	if created {
+		return http.StatusCreated
+	}
+	return http.StatusOK
+}

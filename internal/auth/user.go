@@ -1,0 +1,79 @@
+// Package auth tells who is calling: users by JWT, and operators by the admin key.
+package auth
+
+import (
+	"net/http"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/usher/usher/internal/problem"
+)
+
+// MinSecretLength is the shortest secret that Usher signs with.
+const MinSecretLength = 32
+
+// CheckUser refuses a user id that the stores could not hold.
+func CheckUser(field, user string) error {
+	if !utf8.ValidString(user) {
+		return problem.Invalid(field, "must be UTF-8")
+	}
+	return problem.Sized(field, user, 1, 255)
+}
+
+// Users signs and verifies the HS256 JWTs of the operator's login system.
+type Users struct {
+	secret []byte
+	parser *jwt.Parser
+}
+
+// NewUsers takes the secret that Usher shares with the login system.
+func NewUsers(secret string) *Users {
+	return &Users{
+		secret: []byte(secret),
+		parser: jwt.NewParser(jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithExpirationRequired()),
+	}
+}
+
+// Sign makes a JWT for the user.
+func (u *Users) Sign(user string, expires time.Time) (string, error) {
+	if err := CheckUser("user", user); err != nil {
+		return "", err
+	}
+	claims := jwt.RegisteredClaims{Subject: user, ExpiresAt: jwt.NewNumericDate(expires)}
+	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(u.secret)
+}
+
+// Identify returns the user of a request, or "" if it has no bearer token. A bad one is an error.
+func (u *Users) Identify(r *http.Request) (string, error) {
+	token, sent := bearer(r)
+	if !sent {
+		return "", nil
+	}
+	var claims jwt.RegisteredClaims
+	_, err := u.parser.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return u.secret, nil })
+	if err == nil {
+		err = CheckUser("sub", claims.Subject)
+	}
+	if err != nil {
+		return "", problem.New(problem.InvalidUser, "the user JWT was refused: %v", err)
+	}
+	return claims.Subject, nil
+}
+
+// Require is Identify where a user is needed.
+func (u *Users) Require(r *http.Request) (string, error) {
+	user, err := u.Identify(r)
+	if err == nil && user == "" {
+		err = problem.New(problem.UserRequired, "this needs a user JWT in Authorization: Bearer")
+	}
+	return user, err
+}
+
+// bearer ignores other schemes, such as the Basic login of a staging site in front of Usher.
+func bearer(r *http.Request) (token string, sent bool) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
+}

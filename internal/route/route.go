@@ -1,0 +1,54 @@
+// Package route is the glue between gin and handlers that return errors.
+package route
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/usher/usher/internal/auth"
+	"github.com/usher/usher/internal/problem"
+)
+
+// Handle adapts a handler or middleware. Its error is sent as a problem, and ends the request.
+func Handle(handler func(c *gin.Context) error) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		if err := handler(c); err != nil {
+			_ = c.Error(err) // for whatever logs the request
+			problem.Write(c.Writer, err)
+			c.Abort()
+		}
+	}
+}
+
+// Bind decodes the request's JSON body.
+func Bind[T any](c *gin.Context, target *T) error {
+	body, err := problem.Body(c.Writer, c.Request)
+	if err != nil {
+		return err
+	}
+	return problem.Decode(body, target)
+}
+
+// NoStore keeps replies out of caches.
+func NoStore(c *gin.Context) { c.Header("Cache-Control", problem.NoStore) }
+
+// Admin passes only requests that bear the admin key.
+func Admin(key *auth.AdminKey) gin.HandlerFunc {
+	return Handle(func(c *gin.Context) error {
+		NoStore(c)
+		return key.Verify(c.Request)
+	})
+}
+
+// SameOrigin refuses writes that a browser makes on behalf of another site. SameSite is not enough: a form on such a
+// site could join afresh, and the new cookie would replace the visitor's place.
+func SameOrigin() gin.HandlerFunc {
+	protection := http.NewCrossOriginProtection()
+	return Handle(func(c *gin.Context) error {
+		if protection.Check(c.Request) != nil {
+			return problem.New(problem.CrossOrigin, "a page of another origin may not make this request")
+		}
+		return nil
+	})
+}

@@ -1,0 +1,21 @@
+package queue
+
+import (
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/store"
+)
+
+// Errors of a Service. Match them with errors.Is: the text of the one returned is often more specific.
+var (
+	ErrInvalid        error = problem.New(problem.InvalidRequest, "the input is not valid")
+	ErrRoomNotFound   error = store.ErrRoomNotFound
+	ErrRoomClosed     error = problem.New(problem.RoomClosed, "the room is closed to newcomers")
+	ErrRoomFull       error = problem.New(problem.RoomFull, "the line is as long as it may get; try again later")
+	ErrUserRequired   error = problem.New(problem.UserRequired, "only a signed-in user can join this room")
+	ErrTicketNotFound error = problem.New(problem.TicketNotFound, "the room has no such ticket; one that ended is forgotten after ten minutes")
+	ErrNotActive      error = problem.New(problem.NotActive, "the ticket is not active")
+	// ErrUnavailable means that the store did not answer. The call may still have been applied, and is safe to repeat.
+	ErrUnavailable error = problem.New(problem.Unavailable, "the store is unavailable")
+	// ErrOverloaded means that this node shed the call without applying it.
+	ErrOverloaded error = problem.New(problem.Overloaded, "this node is overloaded")
+)

@@ -1,0 +1,105 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/usher/usher/internal/auth"
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/store"
+	"github.com/usher/usher/internal/wire"
+)
+
+// Visitor is what is known of someone who asks to join. Every field is optional.
+type Visitor struct {
+	// Token is one that the visitor already has. It is ignored unless it is live and not another user's.
+	Token string
+	// User must be authenticated: whoever is named here gets that user's ticket.
+	User string
+	// IdempotencyKey is random, 16 to 255 bytes long, and makes the join safe to repeat before a token has arrived.
+	IdempotencyKey string
+}
+
+// Join gives the visitor a ticket, or the one that they already have.
+func (s *Service) Join(ctx context.Context, room string, visitor Visitor) (ticket Ticket, created bool, err error) {
+	if err := visitor.validate(); err != nil {
+		return Ticket{}, false, err
+	}
+	result, err := s.rejoin(ctx, room, visitor)
+	if err == nil && result.Outcome == store.Missing {
+		result, err = s.joinAfresh(ctx, room, visitor)
+	}
+	if err != nil {
+		return Ticket{}, false, err
+	}
+	ticket, err = s.present(ctx, room, result)
+	return ticket, result.Outcome == store.Created, err
+}
+
+func (v Visitor) validate() error {
+	var userErr, keyErr error
+	if v.User != "" {
+		userErr = auth.CheckUser("user", v.User)
+	}
+	if v.IdempotencyKey != "" {
+		keyErr = problem.Sized(wire.IdempotencyKeyHeader, v.IdempotencyKey, 16, 255)
+	}
+	return cmp.Or(userErr, keyErr)
+}
+
+// rejoin finds the live ticket of the visitor's token, or reports it Missing.
+func (s *Service) rejoin(ctx context.Context, room string, visitor Visitor) (store.Result, error) {
+	token, _ := parseToken(visitor.Token)
+	if token == uuid.Nil {
+		return store.Result{}, nil
+	}
+	result, err := s.batched.Joins.Do(ctx, room, store.Join{Token: token, User: visitor.User, FindOnly: true})
+	found := result.Ticket
+	// On a shared computer, the cookie may be that of whoever signed in before.
+	anotherUsers := visitor.User != "" && found.User != "" && found.User != visitor.User
+	if err != nil || result.Outcome != store.Found || found.State == store.Ended || anotherUsers {
+		return store.Result{}, err
+	}
+	return result, nil
+}
+
+func (s *Service) joinAfresh(ctx context.Context, room string, visitor Visitor) (store.Result, error) {
+	// The token is made first, so that the store can tell a repeat from a new join.
+	join := store.Join{Token: s.newToken(room, visitor), User: visitor.User}
+	for version := anyVersion; ; {
+		v, err := s.view(ctx, room, version)
+		if err != nil {
+			return store.Result{}, err
+		}
+		refusal := v.settings.refusal(visitor.User)
+		join.Version, join.FindOnly = v.room.Version, refusal != nil
+		result, err := s.batched.Joins.Do(ctx, room, join)
+		switch {
+		case err != nil:
+			return store.Result{}, err
+		case result.Outcome == store.Outdated:
+			version = result.RoomVersion
+		case result.Outcome == store.Missing:
+			return store.Result{}, refusal
+		case result.Outcome == store.Full:
+			return store.Result{}, ErrRoomFull
+		default:
+			return result, nil
+		}
+	}
+}
+
+// newToken derives the token from the idempotency key if there is one, so that keys need no storage.
+func (s *Service) newToken(room string, visitor Visitor) uuid.UUID {
+	if visitor.IdempotencyKey == "" {
+		return uuid.New()
+	}
+	const version = 4
+	purpose := fmt.Appendf(nil, "join %q %q %q", room, visitor.User, visitor.IdempotencyKey)
+	return uuid.NewHash(hmac.New(sha256.New, s.options.Secret), uuid.Nil, purpose, version)
+}

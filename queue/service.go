@@ -1,0 +1,43 @@
+// Package queue is Usher's waiting room: rooms, tickets, admission and the gate's decision.
+//
+// To embed it, open the stores with package storage, pass their engine to New, run Jobs with package scheduler, and
+// mount the routes of package api. Any number of Services that share a store work as one.
+package queue
+
+import (
+	"context"
+	"sync"
+
+	"github.com/usher/usher/internal/store"
+)
+
+// Options adjust a Service. The zero value works.
+type Options struct {
+	// Secret keys the tokens that are derived from idempotency keys, so that knowing a key is not knowing a token.
+	// Give every node the same one.
+	Secret []byte
+	// OnEnd, if set, is called after this Service has ended a ticket by Leave, Complete or Revoke. It is called again
+	// if the call is repeated.
+	OnEnd func(ctx context.Context, room, token string)
+}
+
+// Service runs the rooms of one store. It is safe for concurrent use.
+type Service struct {
+	engine  store.Store
+	batched *store.Coalescer
+	options Options
+
+	mu    sync.RWMutex
+	views map[string]*view
+}
+
+// New returns a Service on the engine of a storage.Storage.
+func New(engine store.Store, options Options) *Service {
+	return &Service{engine: engine, batched: store.NewCoalescer(engine), options: options, views: map[string]*view{}}
+}
+
+// Ping reports whether the store answers.
+func (s *Service) Ping(ctx context.Context) error {
+	_, err := s.engine.RoomNames(ctx)
+	return err
+}

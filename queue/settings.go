@@ -1,0 +1,159 @@
+package queue
+
+import (
+	"cmp"
+	"regexp"
+	"time"
+	"unicode/utf8"
+
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/store"
+)
+
+// Mode is what a room does with visitors.
+type Mode string
+
+// The modes of a room.
+const (
+	// ModeQueue takes joins and admits at the set pace.
+	ModeQueue Mode = "queue"
+	// ModePaused takes joins and admits nobody.
+	ModePaused Mode = "paused"
+	// ModeClosed refuses joins, admits nobody and keeps places.
+	ModeClosed Mode = "closed"
+	// ModeBypass lets everyone through the gate. The line moves on underneath, in case the mode is changed back.
+	ModeBypass Mode = "bypass"
+)
+
+// Settings are what the operator asks of a room. Start from DefaultSettings.
+type Settings struct {
+	// RatePerMinute is the pace of admission. 0 admits nobody.
+	RatePerMinute int `json:"rate_per_minute"`
+	// Burst is the most unspent admissions that are saved up. It is never less than two seconds of rate, or 2.
+	Burst *int `json:"burst"`
+	// MaxActive caps the turns in progress. Nil means no cap, and 0 admits nobody.
+	MaxActive *int `json:"max_active"`
+	// ActiveTTL is the length of a turn.
+	ActiveTTL Duration `json:"active_ttl"`
+	// MaxActiveTTL, if set, makes each gate check renew the turn, up to this long after admission.
+	MaxActiveTTL *Duration `json:"max_active_ttl"`
+	// AbsentAfter is how long a visitor can go unseen before the line moves on without them.
+	AbsentAfter Duration `json:"absent_after"`
+	// KeepPlaceFor is how long such a visitor can return to the front, counted from when their turn came.
+	KeepPlaceFor Duration `json:"keep_place_for"`
+	// MaxWaiting caps the line, the absent included.
+	MaxWaiting int  `json:"max_waiting"`
+	Mode       Mode `json:"mode"`
+	// RequireUser refuses anonymous joins.
+	RequireUser bool `json:"require_user"`
+	// Message is plain text for those who wait.
+	Message string `json:"message"`
+}
+
+// DefaultSettings are those of a room whose operator has asked for nothing.
+func DefaultSettings() Settings {
+	return Settings{
+		RatePerMinute: 600,
+		ActiveTTL:     Duration(5 * time.Minute),
+		AbsentAfter:   Duration(2 * time.Minute),
+		KeepPlaceFor:  Duration(2 * time.Hour),
+		MaxWaiting:    2_000_000,
+		Mode:          ModeQueue,
+	}
+}
+
+const (
+	maxRate         = 10_000_000
+	maxCount        = 1_000_000_000
+	maxDuration     = Duration(30 * 24 * time.Hour)
+	maxMessageRunes = 1000
+)
+
+var roomName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)
+
+func checkRoomName(name string) error {
+	if !roomName.MatchString(name) {
+		return problem.Invalid("room", "must be 1 to 63 of a-z, 0-9, _ and -, starting with a letter or digit; got %q",
+			problem.Excerpt(name))
+	}
+	return nil
+}
+
+func (s *Settings) validate() error {
+	const millisecond, second = Duration(time.Millisecond), Duration(time.Second)
+	if err := cmp.Or(
+		inRange("rate_per_minute", &s.RatePerMinute, 0, maxRate),
+		inRange("burst", s.Burst, 0, maxRate),
+		inRange("max_active", s.MaxActive, 0, maxCount),
+		inRange("active_ttl", &s.ActiveTTL, millisecond, maxDuration),
+		inRange("max_active_ttl", s.MaxActiveTTL, millisecond, maxDuration),
+		inRange("absent_after", &s.AbsentAfter, second, maxDuration),
+		inRange("keep_place_for", &s.KeepPlaceFor, 0, maxDuration),
+		inRange("max_waiting", &s.MaxWaiting, 0, maxCount),
+	); err != nil {
+		return err
+	}
+	switch {
+	case s.MaxActiveTTL != nil && *s.MaxActiveTTL < s.ActiveTTL:
+		return problem.Invalid("max_active_ttl", "must be at least active_ttl, which is %v; got %v", s.ActiveTTL, *s.MaxActiveTTL)
+	case s.Mode != ModeQueue && s.Mode != ModePaused && s.Mode != ModeClosed && s.Mode != ModeBypass:
+		return problem.Invalid("mode", "must be queue, paused, closed or bypass; got %q", problem.Excerpt(string(s.Mode)))
+	case utf8.RuneCountInString(s.Message) > maxMessageRunes:
+		return problem.Invalid("message", "must be at most %d characters", maxMessageRunes)
+	}
+	return nil
+}
+
+func inRange[T int | Duration](field string, value *T, least, most T) error {
+	if value == nil {
+		return nil
+	}
+	return problem.InRange(field, *value, least, most)
+}
+
+// admissionRate is the rate in force, per minute.
+func (s *Settings) admissionRate() int {
+	if s.Mode == ModePaused || s.Mode == ModeClosed || valueOr(s.MaxActive, store.NoCap) == 0 {
+		return 0
+	}
+	return s.RatePerMinute
+}
+
+// longestTurn is how long a turn can last without being extended.
+func (s *Settings) longestTurn() time.Duration {
+	return time.Duration(valueOr(s.MaxActiveTTL, s.ActiveTTL))
+}
+
+// refusal is why a newcomer may not join, or nil.
+func (s *Settings) refusal(user string) error {
+	switch {
+	case s.Mode == ModeClosed:
+		return ErrRoomClosed
+	case s.RequireUser && user == "":
+		return ErrUserRequired
+	default:
+		return nil
+	}
+}
+
+func (s *Settings) rules() store.Rules {
+	// Admission runs once a second, so a smaller bucket would spill whenever a run is late.
+	twoSecondsOfRate := int64(s.RatePerMinute) * store.AdmissionCost / 30
+	return store.Rules{
+		RatePerMinute: int64(s.admissionRate()),
+		CreditCap:     max(int64(max(valueOr(s.Burst, 0), 2))*store.AdmissionCost, twoSecondsOfRate),
+		MaxActive:     int64(valueOr(s.MaxActive, store.NoCap)),
+		ActiveTTL:     time.Duration(s.ActiveTTL),
+		MaxActiveTTL:  time.Duration(valueOr(s.MaxActiveTTL, 0)),
+		AbsentAfter:   time.Duration(s.AbsentAfter),
+		KeepPlaceFor:  time.Duration(s.KeepPlaceFor),
+		MaxWaiting:    int64(s.MaxWaiting),
+	}
+}
+
+func valueOr[T any](value *T, fallback T) T {
+	if value == nil {
+		return fallback
+	}
+	return *value
+}

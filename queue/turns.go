@@ -1,0 +1,140 @@
+package queue
+
+import (
+	"context"
+	"time"
+
+	"github.com/usher/usher/internal/auth"
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/store"
+)
+
+// TokenOf returns the token of the user's live ticket, or of their latest ended one that is still remembered.
+func (s *Service) TokenOf(ctx context.Context, room, user string) (string, error) {
+	if err := auth.CheckUser("user_id", user); err != nil {
+		return "", err
+	}
+	result, err := s.engine.Find(ctx, room, store.Ref{User: user})
+	if err != nil {
+		return "", err
+	} else if result.Outcome == store.Missing {
+		return "", ErrTicketNotFound
+	}
+	return result.Ticket.Token.String(), nil
+}
+
+// Leave ends a ticket at its owner's wish. One that has already ended stays as it is.
+func (s *Service) Leave(ctx context.Context, room, token string) (Ticket, error) {
+	return s.end(ctx, room, token, store.Left)
+}
+
+// Revoke ends a ticket at the operator's wish. One that has already ended stays as it is.
+func (s *Service) Revoke(ctx context.Context, room, token string) (Ticket, error) {
+	return s.end(ctx, room, token, store.Revoked)
+}
+
+// Complete ends an active ticket and hands on its slot. Repeating it is harmless; on any other ticket it returns
+// ErrNotActive.
+func (s *Service) Complete(ctx context.Context, room, token string) (Ticket, error) {
+	return s.end(ctx, room, token, store.Completed)
+}
+
+func (s *Service) end(ctx context.Context, room, token string, reason store.Reason) (Ticket, error) {
+	id, err := s.tokenIn(ctx, room, token)
+	if err != nil {
+		return Ticket{}, err
+	}
+	result, err := s.engine.End(ctx, room, id, reason)
+	if err == nil && reason == store.Completed && result.Ticket.State.InLine() {
+		result, err = s.completeInBypass(ctx, room, result)
+	} else if err == nil && reason == store.Completed && result.Ticket.Reason != store.Completed {
+		err = notActive(result)
+	}
+	if err != nil {
+		return Ticket{}, err
+	}
+	if s.options.OnEnd != nil && result.Outcome == store.Found {
+		s.options.OnEnd(ctx, room, id.String())
+	}
+	return s.present(ctx, room, result)
+}
+
+// completeInBypass takes out of the line a ticket whose owner was told to go ahead, and has finished.
+func (s *Service) completeInBypass(ctx context.Context, room string, waiting store.Result) (store.Result, error) {
+	v, err := s.view(ctx, room, waiting.RoomVersion)
+	if err != nil {
+		return store.Result{}, err
+	} else if v.settings.Mode != ModeBypass {
+		return store.Result{}, notActive(waiting)
+	}
+	return s.engine.End(ctx, room, waiting.Ticket.Token, store.Left)
+}
+
+// Extend makes an active ticket's turn last until at least the given time, which is at most 30 days away.
+func (s *Service) Extend(ctx context.Context, room, token string, until time.Time) (Ticket, error) {
+	current, err := s.findActive(ctx, room, token)
+	if err != nil {
+		return Ticket{}, err
+	}
+	if left := until.Sub(current.Now); left <= 0 || left > time.Duration(maxDuration) {
+		return Ticket{}, problem.Invalid("until", "must be within the next 30 days; it is now %s", current.Now.UTC().Format(time.RFC3339))
+	}
+	result, err := active(s.engine.Extend(ctx, room, current.Ticket.Token, until))
+	if err != nil {
+		return Ticket{}, err
+	}
+	return s.present(ctx, room, result)
+}
+
+// Stretch makes room in an active ticket's turn for a step that takes the given time, such as paying, and returns
+// when that step must be over. However often it is called, the turn grows by at most that time beyond the longest
+// that the room's settings allow, so a late step gets less.
+func (s *Service) Stretch(ctx context.Context, room, token string, step time.Duration) (time.Time, error) {
+	current, err := s.findActive(ctx, room, token)
+	if err != nil {
+		return time.Time{}, err
+	}
+	v, err := s.view(ctx, room, current.RoomVersion)
+	if err != nil {
+		return time.Time{}, err
+	}
+	wanted, allowed := current.Now.Add(step), current.Ticket.Since.Add(v.settings.longestTurn()+step)
+	result, err := active(s.engine.Extend(ctx, room, current.Ticket.Token, earlier(wanted, allowed)))
+	if err != nil {
+		return time.Time{}, err
+	}
+	return earlier(wanted, result.Ticket.ExpiresAt).UTC(), nil
+}
+
+func (s *Service) findActive(ctx context.Context, room, token string) (store.Result, error) {
+	id, err := s.tokenIn(ctx, room, token)
+	if err != nil {
+		return store.Result{}, err
+	}
+	return active(s.engine.Find(ctx, room, store.Ref{Token: id}))
+}
+
+func active(result store.Result, err error) (store.Result, error) {
+	if err == nil && !result.Ticket.State.Active() {
+		err = notActive(result)
+	}
+	return result, err
+}
+
+func notActive(result store.Result) error {
+	switch {
+	case result.Outcome == store.Missing:
+		return ErrTicketNotFound
+	case result.Ticket.State == store.Ended:
+		return problem.New(problem.NotActive, "the ticket has ended (%s)", reasons[result.Ticket.Reason])
+	default:
+		return problem.New(problem.NotActive, "the ticket is still waiting")
+	}
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
