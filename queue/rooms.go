@@ -71,7 +71,7 @@ func (s *Service) Rooms(ctx context.Context) ([]Room, error) {
 // Version is empty and whose Settings are the defaults if it does not exist yet. If someone else writes the settings
 // meanwhile, the edit is called again on theirs. Its error, if any, is returned with nothing changed.
 func (s *Service) EditRoom(ctx context.Context, name string, edit func(room *Room) error) (Room, error) {
-	if err := checkRoomName(name); err != nil {
+	if err := store.CheckRoomName(name); err != nil {
 		return Room{}, err
 	}
 	for {

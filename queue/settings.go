@@ -2,7 +2,6 @@ package queue
 
 import (
 	"cmp"
-	"regexp"
 	"time"
 	"unicode/utf8"
 
@@ -68,16 +67,6 @@ const (
 	maxDuration     = Duration(30 * 24 * time.Hour)
 	maxMessageRunes = 1000
 )
-
-var roomName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)
-
-func checkRoomName(name string) error {
-	if !roomName.MatchString(name) {
-		return problem.Invalid("room", "must be 1 to 63 of a-z, 0-9, _ and -, starting with a letter or digit; got %q",
-			problem.Excerpt(name))
-	}
-	return nil
-}
 
 func (s *Settings) validate() error {
 	const millisecond, second = Duration(time.Millisecond), Duration(time.Second)

@@ -52,3 +52,11 @@ func SameOrigin() gin.HandlerFunc {
 		return nil
 	})
 }
+
+// Reply sends a value as JSON, unless it came with an error.
+func Reply[T any](c *gin.Context, status int, value T, err error) error {
+	if err == nil {
+		c.JSON(status, value)
+	}
+	return err
+}

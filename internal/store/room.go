@@ -1,6 +1,22 @@
 package store
 
-import "time"
+import (
+	"regexp"
+	"time"
+
+	"github.com/usher/usher/internal/problem"
+)
+
+var roomName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)
+
+// CheckRoomName refuses a name that no room can have.
+func CheckRoomName(name string) error {
+	if !roomName.MatchString(name) {
+		return problem.Invalid("room", "must be 1 to 63 of a-z, 0-9, _ and -, starting with a letter or digit; got %q",
+			problem.Excerpt(name))
+	}
+	return nil
+}
 
 // Rules are the part of a room's settings that engines enforce.
 type Rules struct {

@@ -55,6 +55,10 @@ func (e *Engine) arguments(more int) []any {
 }
 
 func (e *Engine) run(ctx context.Context, script *redis.Script, room string, args []any) (*redis.Cmd, error) {
+	if store.CheckRoomName(room) != nil {
+		// A brace in it would scatter the keys over Cluster slots.
+		return nil, store.RoomNotFound(room)
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	cmd := script.Run(ctx, e.client, roomKeys(room), args...)

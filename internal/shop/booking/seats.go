@@ -1,0 +1,124 @@
+package booking
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/usher/usher/internal/problem"
+)
+
+const maxSeatsPerHold = 8
+
+// Sale says on what terms a show's seats are sold.
+type Sale struct {
+	ConcertID, ShowID int64
+	Room              string
+	HoldTTL           time.Duration
+}
+
+// Seat is one seat of a show.
+type Seat struct {
+	ID        int64  `json:"id"`
+	Section   string `json:"section"`
+	Number    int64  `json:"number"`
+	Price     int64  `json:"price"`
+	Available bool   `json:"available"`
+}
+
+// Selection is seats of one show, checked and priced.
+type Selection struct {
+	Sale
+	SeatIDs []int64
+	Total   int64
+}
+
+// SaleOfShow returns the terms of a show.
+func (s *Service) SaleOfShow(ctx context.Context, showID int64) (sale Sale, err error) {
+	err = s.db.Read(ctx, func(tx *gorm.DB) error {
+		sale, err = saleOfShow(tx, showID)
+		return err
+	})
+	return sale, err
+}
+
+// SaleOfReservation returns the terms of the show that a reservation is for.
+func (s *Service) SaleOfReservation(ctx context.Context, id int64) (sale Sale, err error) {
+	err = s.db.Read(ctx, func(tx *gorm.DB) error {
+		row, err := takeReservation(tx, id)
+		if err == nil {
+			sale, err = saleOfShow(tx, row.ShowID)
+		}
+		return err
+	})
+	return sale, err
+}
+
+func saleOfShow(tx *gorm.DB, showID int64) (Sale, error) {
+	var row struct {
+		ConcertID, HoldTTL int64
+		Room               string
+	}
+	err := tx.Raw(`SELECT concert_id, room, hold_ttl
+		FROM usher_shows shows JOIN usher_concerts concerts ON concerts.id = shows.concert_id
+		WHERE shows.id = ?`, showID).Scan(&row).Error
+	if err == nil && row.ConcertID == 0 {
+		err = problem.New(problem.ShowNotFound, "there is no show %d", showID)
+	}
+	return Sale{row.ConcertID, showID, row.Room, time.Duration(row.HoldTTL) * time.Millisecond}, err
+}
+
+func seatsWithSections(tx *gorm.DB) *gorm.DB {
+	return tx.Table(seatsTable + " AS seats").Joins("JOIN usher_sections sections ON sections.id = seats.section_id")
+}
+
+// Seats lists a show's seats, or if section is not empty, that section's.
+func (s *Service) Seats(ctx context.Context, showID int64, section string) ([]Seat, error) {
+	seats := []Seat{}
+	err := s.db.Read(ctx, func(tx *gorm.DB) error {
+		now, err := s.db.Now(tx)
+		if err != nil {
+			return err
+		}
+		query := seatsWithSections(tx).Where("show_id = ?", showID)
+		if section != "" {
+			query = query.Where("name = ?", section)
+		}
+		return query.Select("seats.id, name AS section, number, price, free_at <= ? AS available", now).
+			Order("seats.id").Scan(&seats).Error
+	})
+	if err == nil && len(seats) == 0 {
+		err = problem.Invalid("section", "must name a section of show %d; got %q", showID, problem.Excerpt(section))
+	}
+	return seats, err
+}
+
+// Select checks that the seats could be held together. It does not look at whether they are free.
+func (s *Service) Select(ctx context.Context, seatIDs []int64) (Selection, error) {
+	selection := Selection{SeatIDs: slices.Sorted(slices.Values(seatIDs))}
+	if len(seatIDs) == 0 || len(seatIDs) > maxSeatsPerHold {
+		return Selection{}, problem.Invalid("seat_ids", "must have 1 to %d seats; got %d", maxSeatsPerHold, len(seatIDs))
+	} else if len(slices.Compact(slices.Clone(selection.SeatIDs))) < len(seatIDs) {
+		return Selection{}, problem.Invalid("seat_ids", "names a seat twice")
+	}
+	err := s.db.Read(ctx, func(tx *gorm.DB) (err error) {
+		var rows []struct{ ID, ShowID, Price int64 }
+		err = seatsWithSections(tx).Select("seats.id, show_id, price").Where("seats.id IN ?", seatIDs).Order("seats.id").Scan(&rows).Error
+		if err != nil {
+			return err
+		}
+		for i, id := range selection.SeatIDs {
+			if i == len(rows) || rows[i].ID != id {
+				return problem.New(problem.SeatNotFound, "there is no seat %d", id)
+			} else if rows[i].ShowID != rows[0].ShowID {
+				return problem.Invalid("seat_ids", "must all be of one show; seats %d and %d are not", rows[0].ID, id)
+			}
+			selection.Total += rows[i].Price
+		}
+		selection.Sale, err = saleOfShow(tx, rows[0].ShowID)
+		return err
+	})
+	return selection, err
+}

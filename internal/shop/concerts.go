@@ -1,0 +1,50 @@
+package shop
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/usher/usher/internal/route"
+	"github.com/usher/usher/internal/shop/catalog"
+)
+
+func (r *Routes) listConcerts(c *gin.Context) error {
+	after, limit, err := paging(c)
+	if err != nil {
+		return err
+	}
+	page, err := r.Catalog.List(c.Request.Context(), after, limit)
+	return route.Reply(c, http.StatusOK, page, err)
+}
+
+func (r *Routes) getConcert(c *gin.Context) error {
+	id, err := pathID(c)
+	if err != nil {
+		return err
+	}
+	concert, err := r.Catalog.Concert(c.Request.Context(), id)
+	return route.Reply(c, http.StatusOK, concert, err)
+}
+
+func (r *Routes) createConcert(c *gin.Context) error {
+	var draft catalog.Draft
+	if err := route.Bind(c, &draft); err != nil {
+		return err
+	}
+	concert, err := r.Catalog.Create(c.Request.Context(), draft)
+	return route.Reply(c, http.StatusCreated, concert, err)
+}
+
+func (r *Routes) editConcert(c *gin.Context) error {
+	id, err := pathID(c)
+	if err != nil {
+		return err
+	}
+	var patch catalog.Patch
+	if err := route.Bind(c, &patch); err != nil {
+		return err
+	}
+	concert, err := r.Catalog.Edit(c.Request.Context(), id, patch)
+	return route.Reply(c, http.StatusOK, concert, err)
+}

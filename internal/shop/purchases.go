@@ -1,0 +1,102 @@
+package shop
+
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/usher/usher/gate"
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/route"
+	"github.com/usher/usher/internal/shop/booking"
+	"github.com/usher/usher/internal/shop/checkout"
+	"github.com/usher/usher/internal/wire"
+)
+
+func buyerOf(c *gin.Context, user string) checkout.Buyer {
+	return checkout.Buyer{User: user, TokenFor: func(room string) string { return gate.Token(c.Request, room) }}
+}
+
+func (r *Routes) listSeats(c *gin.Context) error {
+	user, err := r.Users.Identify(c.Request)
+	if err != nil {
+		return err
+	}
+	id, err := pathID(c)
+	if err != nil {
+		return err
+	}
+	seats, err := r.Checkout.Seats(c.Request.Context(), buyerOf(c, user), id, c.Query("section"))
+	return route.Reply(c, http.StatusOK, struct {
+		Seats []booking.Seat `json:"seats"`
+	}{seats}, err)
+}
+
+func (r *Routes) reserve(c *gin.Context, user string) error {
+	var body struct {
+		SeatIDs []int64 `json:"seat_ids"`
+	}
+	if err := route.Bind(c, &body); err != nil {
+		return err
+	}
+	reservation, err := r.Checkout.Reserve(c.Request.Context(), buyerOf(c, user), body.SeatIDs)
+	return route.Reply(c, http.StatusCreated, reservation, err)
+}
+
+func (r *Routes) listReservations(c *gin.Context, user string) error {
+	after, limit, err := paging(c)
+	if err != nil {
+		return err
+	}
+	page, err := r.Booking.Reservations(c.Request.Context(), user, after, limit)
+	return route.Reply(c, http.StatusOK, page, err)
+}
+
+func (r *Routes) cancel(c *gin.Context, user string) error {
+	id, err := pathID(c)
+	if err != nil {
+		return err
+	}
+	if err := r.Booking.Cancel(c.Request.Context(), user, id); err != nil {
+		return err
+	}
+	c.Status(http.StatusNoContent)
+	return nil
+}
+
+func (r *Routes) pay(c *gin.Context, user string) error {
+	var body struct {
+		ReservationID int64 `json:"reservation_id"`
+	}
+	if err := route.Bind(c, &body); err != nil {
+		return err
+	}
+	payment, err := r.Checkout.Pay(c.Request.Context(), buyerOf(c, user), c.GetHeader(wire.IdempotencyKeyHeader), body.ReservationID)
+	return route.Reply(c, http.StatusCreated, payment, err)
+}
+
+type walletReply struct {
+	Balance int64 `json:"balance"`
+}
+
+func (r *Routes) getWallet(c *gin.Context, user string) error {
+	balance, err := r.Booking.Balance(c.Request.Context(), user)
+	return route.Reply(c, http.StatusOK, walletReply{balance}, err)
+}
+
+func (r *Routes) credit(c *gin.Context) error {
+	// The router leaves parameters escaped, since an id may hold a slash or a plus.
+	user, err := url.PathUnescape(c.Param("user"))
+	if err != nil {
+		return problem.Invalid("user", "is not percent-encoded correctly")
+	}
+	var body struct {
+		Amount int64 `json:"amount"`
+	}
+	if err := route.Bind(c, &body); err != nil {
+		return err
+	}
+	balance, err := r.Booking.Credit(c.Request.Context(), user, c.GetHeader(wire.IdempotencyKeyHeader), body.Amount)
+	return route.Reply(c, http.StatusOK, walletReply{balance}, err)
+}
