@@ -1,0 +1,38 @@
+// Command usher runs and operates a virtual waiting room.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Demo      demoCommand      `cmd:"" help:"Run a sample sale with a crowd already waiting."`
+	Serve     serveCommand     `cmd:"" help:"Run a node."`
+	Room      roomCommand      `cmd:"" help:"Operate rooms through a server's admin API."`
+	UserToken userTokenCommand `cmd:"" help:"Print a user JWT for trying things out."`
+	Version   versionCommand   `cmd:"" help:"Print the version."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	command := kong.Parse(&commands{},
+		kong.Name("usher"),
+		kong.Description("A virtual waiting room: it lines up a crowd, and admits it at the pace you set."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		// So that --rate-per-minute -5 is refused as a rate, not as a flag.
+		kong.WithHyphenPrefixedParameters(true),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	command.FatalIfErrorf(command.Run())
+}

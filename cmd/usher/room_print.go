@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/usher/usher/queue"
+)
+
+func writeRoom(out io.Writer, headline string, room *queue.Room) error {
+	settings, stats := &room.Settings, &room.Stats
+	return writeColumns(out, fmt.Sprintf(`%s %s: %d waiting, %d parked, %d active, %d admitted so far. Limited by: %s.
+  rate_per_minute	%d
+  burst	%s
+  max_active	%s
+  active_ttl	%v
+  max_active_ttl	%s
+  absent_after	%v
+  keep_place_for	%v
+  max_waiting	%d
+  mode	%s
+  require_user	%t
+  message	%q
+`, headline, room.Name, stats.Waiting, stats.Parked, stats.Active, stats.AdmittedTotal, limitInWords(stats),
+		settings.RatePerMinute, orElse(settings.Burst, "default"), orElse(settings.MaxActive, "none"),
+		settings.ActiveTTL, orElse(settings.MaxActiveTTL, "none"), settings.AbsentAfter, settings.KeepPlaceFor,
+		settings.MaxWaiting, settings.Mode, settings.RequireUser, settings.Message))
+}
+
+func writeRoomTable(out io.Writer, rooms []queue.Room) error {
+	if len(rooms) == 0 {
+		return writeColumns(out, "No rooms yet. Create one with: usher room set NAME\n")
+	}
+	var table strings.Builder
+	table.WriteString("ROOM\tMODE\tRATE/MIN\tMAX ACTIVE\tWAITING\tPARKED\tACTIVE\tADMITTED\tLIMITED BY\n")
+	for _, room := range rooms {
+		settings, stats := &room.Settings, &room.Stats
+		fmt.Fprintf(&table, "%s\t%s\t%d\t%s\t%d\t%d\t%d\t%d\t%s\n", room.Name, settings.Mode, settings.RatePerMinute,
+			orElse(settings.MaxActive, "none"), stats.Waiting, stats.Parked, stats.Active, stats.AdmittedTotal, limitInWords(stats))
+	}
+	return writeColumns(out, table.String())
+}
+
+func writeColumns(out io.Writer, tabbed string) error {
+	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(columns, tabbed); err != nil {
+		return err
+	}
+	return columns.Flush()
+}
+
+func orElse[T any](value *T, absent string) string {
+	if value == nil {
+		return absent
+	}
+	return fmt.Sprint(*value)
+}
+
+func limitInWords(stats *queue.Stats) string {
+	if stats.LimitedBy == "empty" {
+		return "an empty line"
+	}
+	return stats.LimitedBy
+}
+
+// watchTable prints a line at a time, with what has changed since the line before.
+type watchTable struct {
+	out      io.Writer
+	lines    int
+	previous queue.Stats
+}
+
+func (t *watchTable) add(now time.Time, room *queue.Room) error {
+	const layout = "%-8v  %9v  %8v  %7v  %8v  %9v  %9v  %v\n"
+	stats := room.Stats
+	if t.lines == 0 {
+		t.previous = stats
+	}
+	var header string
+	if t.lines%20 == 0 {
+		header = fmt.Sprintf(layout, "TIME", "WAITING", "PARKED", "ACTIVE", "+JOINED", "+ADMITTED", "RATE/MIN", "LIMITED BY")
+	}
+	_, err := fmt.Fprintf(t.out, "%s"+layout, header, now.Format(time.TimeOnly), stats.Waiting, stats.Parked, stats.Active,
+		stats.JoinedTotal-t.previous.JoinedTotal, stats.AdmittedTotal-t.previous.AdmittedTotal,
+		room.Settings.RatePerMinute, limitInWords(&stats))
+	t.lines, t.previous = t.lines+1, stats
+	return err
+}

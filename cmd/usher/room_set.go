@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/usher/usher/internal/client"
+)
+
+// roomSet only spells its flags as JSON. The server judges them.
+type roomSet struct {
+	roomArgument
+	RatePerMinute *string `group:"Settings" placeholder:"N" help:"Admissions a minute; 0 admits nobody (default: 600)."`
+	Burst         *string `group:"Settings" placeholder:"N" help:"Most unspent admissions saved up (default and least: two seconds of rate, or 2)."`
+	MaxActive     *string `group:"Settings" placeholder:"N" help:"Most turns at once; 0 admits nobody (default: none)."`
+	ActiveTTL     *string `group:"Settings" placeholder:"DURATION" help:"Length of a turn (default: 5m)."`
+	MaxActiveTTL  *string `group:"Settings" placeholder:"DURATION" help:"Each gated request renews the turn, up to this long after admission (default: none)."`
+	AbsentAfter   *string `group:"Settings" placeholder:"DURATION" help:"The line moves on without a visitor unseen for this long (default: 2m)."`
+	KeepPlaceFor  *string `group:"Settings" placeholder:"DURATION" help:"How long they can then return to the front (default: 2h)."`
+	MaxWaiting    *string `group:"Settings" placeholder:"N" help:"Longest line (default: 2000000)."`
+	Mode          *string `group:"Settings" placeholder:"MODE" help:"queue, paused, closed or bypass (default: queue)."`
+	RequireUser   *bool   `group:"Settings" negatable:"" help:"Joins need a user JWT."`
+	Message       *string `group:"Settings" placeholder:"TEXT" help:"Plain text shown to those who wait."`
+}
+
+// Help implements kong.HelpProvider.
+func (*roomSet) Help() string {
+	return `The value "default" restores a setting's default. Where that is to have no limit, "none" does too.`
+}
+
+func (c *roomSet) Run(ctx context.Context, parent *roomCommand, admin client.Admin) error {
+	patch, err := c.patch()
+	if err != nil {
+		return err
+	}
+	room, created, err := admin.Set(ctx, c.Room, patch)
+	if created {
+		return parent.printRoom("Created", room, err)
+	}
+	return parent.printRoom("Updated", room, err)
+}
+
+func (c *roomSet) patch() (client.SettingsPatch, error) {
+	patch := client.SettingsPatch{}
+	for _, setting := range []struct {
+		name             string
+		flag             *string
+		number, optional bool
+	}{
+		{name: "rate_per_minute", flag: c.RatePerMinute, number: true},
+		{name: "burst", flag: c.Burst, number: true, optional: true},
+		{name: "max_active", flag: c.MaxActive, number: true, optional: true},
+		{name: "active_ttl", flag: c.ActiveTTL},
+		{name: "max_active_ttl", flag: c.MaxActiveTTL, optional: true},
+		{name: "absent_after", flag: c.AbsentAfter},
+		{name: "keep_place_for", flag: c.KeepPlaceFor},
+		{name: "max_waiting", flag: c.MaxWaiting, number: true},
+		{name: "mode", flag: c.Mode},
+	} {
+		if setting.flag == nil {
+			continue
+		}
+		value := strings.ToLower(strings.TrimSpace(*setting.flag))
+		number, numberErr := strconv.Atoi(value)
+		switch {
+		case value == "default" || value == "null" || (value == "none" && setting.optional):
+			patch[setting.name] = json.RawMessage("null")
+		case !setting.number:
+			patch[setting.name] = quote(value)
+		case numberErr == nil:
+			patch[setting.name] = json.RawMessage(strconv.Itoa(number))
+		default:
+			return nil, fmt.Errorf("--%s must be a whole number in plain digits, such as 1200; got %q",
+				strings.ReplaceAll(setting.name, "_", "-"), *setting.flag)
+		}
+	}
+	if c.RequireUser != nil {
+		patch["require_user"] = json.RawMessage(strconv.FormatBool(*c.RequireUser))
+	}
+	if c.Message != nil {
+		patch["message"] = quote(*c.Message)
+	}
+	return patch, nil
+}
+
+func quote(text string) json.RawMessage {
+	quoted, _ := json.Marshal(text) // A string always encodes.
+	return quoted
+}

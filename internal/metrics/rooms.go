@@ -1,0 +1,80 @@
+package metrics
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/usher/usher/queue"
+)
+
+// scrapeTimeout lets the other metrics out while the store hangs.
+const scrapeTimeout = time.Second
+
+var (
+	storeUp = prometheus.NewDesc("usher_store_up", "Whether the queue's store answered this scrape.", nil, nil)
+
+	waiting   = roomDesc("waiting", "Tickets in line.")
+	parked    = roomDesc("parked", "Tickets whose owner was absent at their turn, and can return.")
+	active    = roomDesc("active", "Turns in progress.")
+	rate      = roomDesc("rate_per_minute", "The rate_per_minute setting.")
+	maxActive = roomDesc("max_active", "The max_active setting, if there is one.")
+	limitedBy = roomDesc("limited_by", "1 for what holds admission back.", "limit")
+	joined    = roomDesc("joined_total", "Tickets issued.")
+	admitted  = roomDesc("admitted_total", "Admissions, unclaimed ones too.")
+	waited    = roomDesc("wait_seconds_total", "Time from join to admission, summed over admissions.")
+	ended     = roomDesc("ended_total", "Tickets that have ended.", "reason")
+)
+
+func roomDesc(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("usher_room_"+name, help, append([]string{"room"}, labels...), nil)
+}
+
+// Rooms reads each room's figures from the store at every scrape, so every node reports the same totals.
+func Rooms(service *queue.Service) prometheus.Collector { return roomCollector{service} }
+
+type roomCollector struct{ queue *queue.Service }
+
+func (roomCollector) Describe(descriptions chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{storeUp, waiting, parked, active, rate, maxActive, limitedBy, joined, admitted, waited, ended} {
+		descriptions <- desc
+	}
+}
+
+func (c roomCollector) Collect(out chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value int64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+	}
+	counter := func(desc *prometheus.Desc, value int64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.CounterValue, float64(value), labels...)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
+	defer cancel()
+	rooms, err := c.queue.Rooms(ctx)
+	if err != nil {
+		gauge(storeUp, 0)
+		return
+	}
+	gauge(storeUp, 1)
+	for _, room := range rooms {
+		name, stats := room.Name, room.Stats
+		gauge(waiting, stats.Waiting, name)
+		gauge(parked, stats.Parked, name)
+		gauge(active, stats.Active, name)
+		gauge(rate, int64(room.Settings.RatePerMinute), name)
+		if limit := room.Settings.MaxActive; limit != nil {
+			gauge(maxActive, int64(*limit), name)
+		}
+		gauge(limitedBy, 1, name, stats.LimitedBy)
+		counter(joined, stats.JoinedTotal, name)
+		counter(admitted, stats.AdmittedTotal, name)
+		counter(waited, stats.WaitSecondsTotal, name)
+		for reason, total := range map[queue.Reason]int64{
+			queue.ReasonCompleted: stats.CompletedTotal, queue.ReasonExpired: stats.ExpiredTotal,
+			queue.ReasonRevoked: stats.RevokedTotal, queue.ReasonLeft: stats.LeftTotal, queue.ReasonAbandoned: stats.AbandonedTotal,
+		} {
+			counter(ended, total, name, string(reason))
+		}
+	}
+}
