@@ -1,0 +1,653 @@
+openapi: 3.0.3
+info:
+  title: Usher
+  version: "1"
+  description: |
+    A virtual waiting room, and a box office behind it.
+
+    Times are RFC 3339 in UTC, durations are strings such as `"5m"`, and money is an integer in minor units. Unknown
+    fields in a request are refused, and a body over 1 MiB is 413. Replies may gain fields and enumerations may grow.
+    A 503 comes with `Retry-After`; the request may still have been applied.
+tags:
+  - {name: visitor, description: "Joining, polling and the gate."}
+  - {name: rooms, description: For operators and their backends.}
+  - {name: shop, description: "Concerts and booking. With `--redis` and no `--db`, these answer 501."}
+  - {name: node, description: Health and metrics.}
+
+paths:
+  /v1/rooms/{room}/tickets:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    post:
+      tags: [visitor]
+      operationId: join
+      summary: Join the line
+      description: |
+        Needs no body. A token that is not live, or is another user's, is ignored. A user who joins with a live
+        anonymous token and has no ticket of their own becomes its owner.
+      security: [{}, {queueToken: []}, {user: []}]
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: Random and secret. Makes the join safe to repeat before a token has arrived.
+          schema: {type: string, minLength: 16, maxLength: 255}
+      responses:
+        "201": {$ref: "#/components/responses/Joined"}
+        "200": {$ref: "#/components/responses/Joined"}
+        "401": {$ref: "#/components/responses/Problem"}
+        "404": {$ref: "#/components/responses/Problem"}
+        "409": {$ref: "#/components/responses/Problem"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/rooms/{room}/ticket:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    get:
+      tags: [visitor]
+      operationId: poll
+      summary: Ask after a ticket
+      description: Counts as presence, and claims the turn if it has come. An ended ticket is shown for ten minutes.
+      security: [{queueToken: []}]
+      parameters:
+        - name: hidden
+          in: query
+          description: 1 from a page that nobody is looking at. It keeps the place but does not claim a turn.
+          schema: {type: string, enum: ["0", "1"]}
+      responses:
+        "200": {$ref: "#/components/responses/Ticket"}
+        "404": {$ref: "#/components/responses/Problem"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      tags: [visitor]
+      operationId: leave
+      summary: End a ticket as `left`
+      security: [{queueToken: []}]
+      responses:
+        "204": {description: The ticket has ended.}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/rooms/{room}/ticket/complete:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    post:
+      tags: [visitor]
+      operationId: complete
+      summary: End an active ticket as `completed`
+      description: Safe to repeat. Any other ticket is 409 `not_active`.
+      security: [{queueToken: []}]
+      responses:
+        "204": {description: The slot is free.}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/rooms/{room}/check:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    get:
+      tags: [visitor]
+      operationId: check
+      summary: The gate, for other servers
+      description: Let the visitor through on 204 and on nothing else.
+      security: [{queueToken: []}]
+      responses:
+        "204":
+          description: The ticket is active, or the room is in bypass.
+          headers:
+            Usher-Expires-At:
+              description: The end of the turn. Absent if the visitor passed only by bypass.
+              schema: {type: string, format: date-time}
+            Usher-User:
+              description: The ticket's owner, if it has one. Spaces, `%` and bytes outside printable ASCII are percent-encoded.
+              schema: {type: string}
+        "401": {$ref: "#/components/responses/NoTicket"}
+        "403": {$ref: "#/components/responses/NotAdmitted"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/admin/rooms:
+    get:
+      tags: [rooms]
+      operationId: listRooms
+      summary: List the rooms
+      security: [{adminKey: []}]
+      responses:
+        "200":
+          description: Every room, in order of name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [rooms]
+                properties: {rooms: {type: array, items: {$ref: "#/components/schemas/Room"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/rooms/{room}:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    get:
+      tags: [rooms]
+      operationId: getRoom
+      summary: Read a room
+      security: [{adminKey: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Room"}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      tags: [rooms]
+      operationId: putRoom
+      summary: Create a room or replace its settings
+      description: Settings that are left out get their defaults. The line is kept.
+      security: [{adminKey: []}]
+      parameters:
+        - $ref: "#/components/parameters/IfMatch"
+        - {name: If-None-Match, in: header, description: "`*` creates, and never replaces.", schema: {type: string}}
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Settings"}}}}
+      responses:
+        "201": {$ref: "#/components/responses/Room"}
+        "200": {$ref: "#/components/responses/Room"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      tags: [rooms]
+      operationId: patchRoom
+      summary: Change the settings that are named
+      description: Any setting may be null, which restores its default.
+      security: [{adminKey: []}]
+      parameters: [{$ref: "#/components/parameters/IfMatch"}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Settings"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Room"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      tags: [rooms]
+      operationId: deleteRoom
+      summary: Delete a room and its tickets
+      security: [{adminKey: []}]
+      parameters: [{$ref: "#/components/parameters/IfMatch"}]
+      responses:
+        "204": {description: "The room is gone, and its gate is shut."}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/rooms/{room}/line:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    delete:
+      tags: [rooms]
+      operationId: clearRoom
+      summary: Forget everyone who is waiting or parked
+      description: Settings, totals and turns in progress stay.
+      security: [{adminKey: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Room"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/rooms/{room}/revocations:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    post:
+      tags: [rooms]
+      operationId: revoke
+      summary: End a ticket as `revoked`
+      security: [{adminKey: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/TicketRef"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Ticket"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/rooms/{room}/completions:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    post:
+      tags: [rooms]
+      operationId: completeFor
+      summary: End an active ticket as `completed`
+      description: Safe to repeat. Any other ticket is 409 `not_active`.
+      security: [{adminKey: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/TicketRef"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Ticket"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/rooms/{room}/extensions:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    post:
+      tags: [rooms]
+      operationId: extend
+      summary: Make an active ticket's turn last until at least a given time
+      security: [{adminKey: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/TicketRef"
+                - type: object
+                  required: [until]
+                  properties: {until: {type: string, format: date-time, description: Within the next 30 days.}}
+      responses:
+        "200": {$ref: "#/components/responses/Ticket"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/admin/concerts:
+    post:
+      tags: [shop]
+      operationId: createConcert
+      summary: Create a concert with its shows and seats
+      description: Its room must exist. A concert has at most 500,000 seats.
+      security: [{adminKey: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ConcertDraft"}}}}
+      responses:
+        "201": {$ref: "#/components/responses/Concert"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/concerts/{id}:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    patch:
+      tags: [shop]
+      operationId: editConcert
+      summary: Change the details that are named
+      security: [{adminKey: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ConcertDetails"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Concert"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/wallets/{user}/credits:
+    post:
+      tags: [shop]
+      operationId: credit
+      summary: Add money to a wallet
+      security: [{adminKey: []}]
+      parameters:
+        - {name: user, in: path, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [amount], properties: {amount: {type: integer, format: int64, minimum: 1}}}
+      responses:
+        "200": {$ref: "#/components/responses/Wallet"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/concerts:
+    get:
+      tags: [shop]
+      operationId: listConcerts
+      summary: List concerts, in order of id
+      parameters: [{$ref: "#/components/parameters/After"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [concerts]
+                properties:
+                  concerts: {type: array, items: {$ref: "#/components/schemas/ConcertSummary"}}
+                  next_after: {$ref: "#/components/schemas/NextAfter"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/concerts/{id}:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [shop]
+      operationId: getConcert
+      summary: Read a concert with its shows
+      responses:
+        "200": {$ref: "#/components/responses/Concert"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/shows/{id}/seats:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [shop]
+      operationId: listSeats
+      summary: List a show's seats
+      security: [{queueToken: []}]
+      parameters: [{name: section, in: query, description: Only this section., schema: {type: string}}]
+      responses:
+        "200":
+          description: The seats, in order of id.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seats]
+                properties: {seats: {type: array, items: {$ref: "#/components/schemas/Seat"}}}
+        "401": {$ref: "#/components/responses/NoTicket"}
+        "403": {$ref: "#/components/responses/NotAdmitted"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/reservations:
+    post:
+      tags: [shop]
+      operationId: reserve
+      summary: Hold seats of one show, all or none
+      description: Replaces the user's open hold for the concert, and stretches the turn to the hold's end. 409 `seat_taken`.
+      security: [{queueToken: [], user: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [seat_ids]
+              properties: {seat_ids: {type: array, minItems: 1, maxItems: 8, uniqueItems: true, items: {type: integer, format: int64}}}
+      responses:
+        "201":
+          description: The seats are held.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Reservation"}}}
+        "401": {$ref: "#/components/responses/NoTicket"}
+        "403": {$ref: "#/components/responses/NotAdmitted"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      tags: [shop]
+      operationId: listReservations
+      summary: List the user's reservations, newest first
+      security: [{user: []}]
+      parameters: [{$ref: "#/components/parameters/After"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [reservations]
+                properties:
+                  reservations: {type: array, items: {$ref: "#/components/schemas/Reservation"}}
+                  next_after: {$ref: "#/components/schemas/NextAfter"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/reservations/{id}:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    delete:
+      tags: [shop]
+      operationId: cancelReservation
+      summary: Give up a hold
+      description: Safe to repeat. A paid reservation is 409 `already_purchased`.
+      security: [{user: []}]
+      responses:
+        "204": {description: The seats are free.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/payments:
+    post:
+      tags: [shop]
+      operationId: pay
+      summary: Pay for a hold from the wallet, and complete the ticket
+      description: 402 `insufficient_balance`; 409 `hold_expired` or `already_purchased`.
+      security: [{queueToken: [], user: []}]
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [reservation_id], properties: {reservation_id: {type: integer, format: int64}}}
+      responses:
+        "201":
+          description: The seats are sold. A repeat gets the same reply, although the ticket has ended.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, reservation_id, amount]
+                properties:
+                  id: {type: integer, format: int64}
+                  reservation_id: {type: integer, format: int64}
+                  amount: {type: integer, format: int64}
+        "401": {$ref: "#/components/responses/NoTicket"}
+        "403": {$ref: "#/components/responses/NotAdmitted"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/wallet:
+    get:
+      tags: [shop]
+      operationId: getWallet
+      summary: Read the user's balance
+      security: [{user: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Wallet"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /healthz:
+    get:
+      tags: [node]
+      operationId: health
+      summary: Whether the process is alive
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+  /readyz:
+    get:
+      tags: [node]
+      operationId: readiness
+      summary: Whether the node should get traffic
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /metrics:
+    get:
+      tags: [node]
+      operationId: metrics
+      summary: Prometheus metrics
+      security: [{adminKey: []}]
+      responses:
+        "200": {description: Also while a store is down., content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /openapi.yaml:
+    get:
+      tags: [node]
+      operationId: openapi
+      summary: This document
+      responses:
+        "200": {description: This document., content: {application/yaml: {}}}
+
+components:
+  securitySchemes:
+    queueToken:
+      type: apiKey
+      in: header
+      name: X-Queue-Token
+      description: The ticket's token. The cookie `usher_<room>`, which joining sets, does as well.
+    user: {type: http, scheme: bearer, bearerFormat: JWT, description: "HS256 with `sub` and `exp`, signed with `--user-secret`."}
+    adminKey: {type: http, scheme: bearer, description: "`--admin-key`."}
+
+  parameters:
+    Room: {name: room, in: path, required: true, schema: {$ref: "#/components/schemas/RoomName"}}
+    ID: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+    After: {name: after, in: query, description: The previous page's `next_after`., schema: {type: integer, format: int64}}
+    Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 50}}
+    IfMatch: {name: If-Match, in: header, description: The room's ETag. Any other is 412., schema: {type: string}}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      required: true
+      description: For one user, the same key returns the first reply, or 422 with another body. A refused request does not use it up.
+      schema: {type: string, minLength: 1, maxLength: 255}
+
+  headers:
+    NoStore: {required: true, schema: {type: string, enum: ["private, no-store"]}}
+
+  responses:
+    Ticket:
+      description: The ticket.
+      headers: {Cache-Control: {$ref: "#/components/headers/NoStore"}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Ticket"}}}
+    Joined:
+      description: A new ticket (201), or the one that this token, user or Idempotency-Key already has (200).
+      headers:
+        Cache-Control: {$ref: "#/components/headers/NoStore"}
+        Set-Cookie: {required: true, description: "`usher_<room>`, HttpOnly and SameSite=Lax, for 30 days.", schema: {type: string}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Ticket"}}}
+    Room:
+      description: The room.
+      headers: {ETag: {required: true, description: The version of the settings., schema: {type: string}}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Room"}}}
+    Concert:
+      description: The concert.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Concert"}}}
+    Wallet:
+      description: The balance.
+      content:
+        application/json:
+          schema: {type: object, required: [balance], properties: {balance: {type: integer, format: int64, minimum: 0}}}
+    Health:
+      description: "`degraded` means that the queue runs but the booking database does not answer."
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [status]
+            properties: {status: {type: string, enum: [ok, degraded]}, detail: {type: string}}
+    NoTicket:
+      description: "`ticket_required`: no token, an unknown one, or one that has ended. Where a user is needed, also `user_required` or `invalid_user`."
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    NotAdmitted:
+      description: "`not_admitted`: the ticket is still waiting. Where a user is sent, also `wrong_user`."
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    Unavailable:
+      description: "`unavailable`, `overloaded` or, for a join, `room_full`."
+      headers: {Retry-After: {required: true, schema: {type: integer, minimum: 1}}}
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    Problem:
+      description: A refusal. Its `code` says which.
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+
+  schemas:
+    RoomName: {type: string, pattern: "^[a-z0-9][a-z0-9_-]{0,62}$"}
+    NextAfter: {type: integer, format: int64, description: "Present if there is more: send it as `after`."}
+    Problem:
+      type: object
+      description: RFC 9457.
+      required: [title, status, code, detail]
+      properties:
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string, description: "For people, and free to change."}
+        field: {type: string, description: "With `invalid_request`, what was wrong."}
+        code:
+          type: string
+          enum: [
+            invalid_request, invalid_admin_key, invalid_user, user_required, ticket_required, insufficient_balance,
+            not_admitted, wrong_user, cross_origin, route_not_found, room_not_found, ticket_not_found, concert_not_found,
+            show_not_found, seat_not_found, reservation_not_found, method_not_allowed, room_closed, not_active, seat_taken,
+            hold_expired, already_purchased, version_mismatch, body_too_large, idempotency_key_reused, internal_error,
+            booking_disabled, room_full, overloaded, unavailable]
+    Ticket:
+      type: object
+      required: [token, room, state, room_status, message]
+      properties:
+        token: {type: string, format: uuid, description: Secret. Keep it out of URLs and logs.}
+        room: {$ref: "#/components/schemas/RoomName"}
+        state: {type: string, enum: [waiting, active, ended]}
+        room_status: {type: string, enum: [open, paused, closed]}
+        message: {type: string, description: Plain text from the operator.}
+        poll_after_seconds: {type: integer, minimum: 1, description: When to ask again. Absent once ended.}
+        position: {type: integer, minimum: 1, description: "While waiting. Exact; 1 is next. It rises when someone ahead returns."}
+        eta_seconds: {type: integer, nullable: true, description: While waiting. Null when nobody is being admitted.}
+        eta_low_seconds: {type: integer, nullable: true}
+        eta_high_seconds: {type: integer, nullable: true}
+        expires_at: {type: string, format: date-time, description: While active.}
+        reason: {type: string, enum: [completed, expired, revoked, left, abandoned], description: Once ended.}
+    TicketRef:
+      type: object
+      description: Exactly one of `token` and `user_id`.
+      properties:
+        token: {type: string, format: uuid}
+        user_id: {type: string}
+    Settings:
+      type: object
+      description: Durations are at most 30 days.
+      properties:
+        rate_per_minute: {type: integer, minimum: 0, maximum: 10000000, default: 600, description: Admissions a minute. 0 admits nobody.}
+        burst: {type: integer, minimum: 0, maximum: 10000000, nullable: true, description: "Most unspent admissions saved up; never less than two seconds of rate, or 2."}
+        max_active: {type: integer, minimum: 0, maximum: 1000000000, nullable: true, description: Most turns at once. Null is no cap; 0 admits nobody.}
+        active_ttl: {type: string, default: 5m, description: Length of a turn.}
+        max_active_ttl: {type: string, nullable: true, description: "If set, each gated request renews the turn, up to this long after admission."}
+        absent_after: {type: string, default: 2m, description: The line moves on without a visitor unseen for this long. At least 1s.}
+        keep_place_for: {type: string, default: 2h, description: How long they can then return to the front.}
+        max_waiting: {type: integer, minimum: 0, maximum: 1000000000, default: 2000000, description: Waiting plus parked.}
+        mode: {type: string, enum: [queue, paused, closed, bypass], default: queue}
+        require_user: {type: boolean, default: false, description: Joins need a user JWT.}
+        message: {type: string, maxLength: 1000, default: "", description: Plain text shown to waiters.}
+    Room:
+      type: object
+      required: [name, settings, stats]
+      properties:
+        name: {$ref: "#/components/schemas/RoomName"}
+        settings: {$ref: "#/components/schemas/Settings"}
+        stats:
+          type: object
+          required: [waiting, parked, active, limited_by, admitted_total]
+          properties:
+            waiting: {type: integer, minimum: 0}
+            parked: {type: integer, minimum: 0, description: "Absent when their turn came, and still able to return."}
+            active: {type: integer, minimum: 0}
+            limited_by: {type: string, enum: [rate, max_active, paused, closed, bypass, empty]}
+            joined_total: {type: integer}
+            admitted_total: {type: integer, description: Unclaimed turns too.}
+            completed_total: {type: integer}
+            expired_total: {type: integer}
+            revoked_total: {type: integer}
+            left_total: {type: integer}
+            abandoned_total: {type: integer}
+            wait_seconds_total: {type: integer, description: "Time from join to admission, summed over admissions."}
+    ConcertDetails:
+      type: object
+      properties:
+        title: &title {type: string, description: Up to 500 bytes.}
+        category: &category {type: string, description: Up to 100 bytes.}
+        room: &room {$ref: "#/components/schemas/RoomName"}
+        hold_ttl: &holdTTL {type: string, description: "How long seats are held: 5m unless set, and at most 24h."}
+    ConcertDraft:
+      type: object
+      required: [title, category, room, shows]
+      properties:
+        title: *title
+        category: *category
+        room: *room
+        hold_ttl: *holdTTL
+        shows:
+          type: array
+          minItems: 1
+          maxItems: 500
+          items:
+            type: object
+            required: [starts_at, sections]
+            properties:
+              starts_at: {type: string, format: date-time}
+              sections: {type: array, minItems: 1, maxItems: 1000, items: {$ref: "#/components/schemas/Section"}}
+    ConcertSummary:
+      type: object
+      required: [id, title, category, room, hold_ttl]
+      properties:
+        id: {type: integer, format: int64}
+        title: *title
+        category: *category
+        room: *room
+        hold_ttl: *holdTTL
+    Concert:
+      type: object
+      required: [id, title, category, room, hold_ttl, shows]
+      properties:
+        id: {type: integer, format: int64}
+        title: *title
+        category: *category
+        room: *room
+        hold_ttl: *holdTTL
+        shows:
+          type: array
+          items:
+            type: object
+            required: [id, starts_at, sections]
+            properties:
+              id: {type: integer, format: int64}
+              starts_at: {type: string, format: date-time}
+              sections: {type: array, items: {$ref: "#/components/schemas/Section"}}
+    Section:
+      type: object
+      required: [name, seat_count, price]
+      properties:
+        name: {type: string, description: "Up to 100 bytes, and unique in its show."}
+        seat_count: {type: integer, minimum: 1}
+        price: {type: integer, format: int64, minimum: 0, maximum: 1000000000000}
+    Seat:
+      type: object
+      required: [id, section, number, price, available]
+      properties:
+        id: {type: integer, format: int64}
+        section: {type: string}
+        number: {type: integer}
+        price: {type: integer, format: int64}
+        available: {type: boolean}
+    Reservation:
+      type: object
+      required: [id, state, concert_id, show_id, seat_ids, total, expires_at]
+      properties:
+        id: {type: integer, format: int64}
+        state: {type: string, enum: [held, paid, expired, cancelled]}
+        concert_id: {type: integer, format: int64}
+        show_id: {type: integer, format: int64}
+        seat_ids: {type: array, items: {type: integer, format: int64}}
+        total: {type: integer, format: int64}
+        expires_at: {type: string, format: date-time}
