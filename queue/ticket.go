@@ -106,10 +106,10 @@ func (s *Service) present(ctx context.Context, room string, result store.Result)
 }
 
 func (s *Settings) status() RoomStatus {
-	switch {
-	case s.Mode == ModeClosed:
+	switch s.Mode {
+	case ModeClosed:
 		return RoomClosed
-	case s.Mode == ModePaused:
+	case ModePaused:
 		return RoomPaused
 	default:
 		return RoomOpen

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// StrictVariable, when set, makes a missing server a failure. scripts/test sets it.
+// StrictVariable names the environment variable that makes a missing server a failure. scripts/test sets it.
 const StrictVariable = "USHER_TEST_STRICT"
 
 // Missing skips the test, or under scripts/test fails it.

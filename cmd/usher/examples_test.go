@@ -1,0 +1,76 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher/usher/internal/testenv"
+)
+
+func startExample(t *testing.T, name string, flags ...string) *server {
+	dir := t.TempDir()
+	binary := filepath.Join(dir, name)
+	output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../../examples/"+name).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return start(t, dir, append([]string{binary}, flags...)...)
+}
+
+func TestTheRemoteExampleGuardsItsCheckoutAndFailsClosed(t *testing.T) {
+	t.Parallel()
+	queue := serve(t, testenv.Stack{})
+	shop := startExample(t, "remote", "--usher", queue.url())
+	queue.room("set", "sale", "--max-active", "1")
+	first, second := queue.join(), queue.join()
+
+	shop.Equal(401, shop.status("POST", "/checkout"))
+	shop.Equal(403, shop.status("POST", "/checkout", second.header()))
+	shop.Equal(200, shop.status("POST", "/checkout", "Cookie: usher_sale="+first.Token))
+	shop.Equal(401, shop.status("POST", "/checkout", first.header()))
+	shop.Equal("active", queue.poll(second).State)
+	queue.Kill()
+	shop.Equal(503, shop.status("POST", "/checkout", second.header()))
+}
+
+func TestTheRemoteExampleCompilesInNoOtherModule(t *testing.T) {
+	t.Parallel()
+	output, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "../../examples/remote").Output()
+	require.NoError(t, err)
+	require.NotEmpty(t, output)
+	for module := range strings.FieldsSeq(string(output)) {
+		require.Equal(t, "github.com/usher/usher", module)
+	}
+}
+
+func TestTheEmbeddedExampleQueuesAndGuards(t *testing.T) {
+	t.Parallel()
+	shop := startExample(t, "embedded", "--db", testenv.SQLite(t))
+	admitted := shop.join()
+	shop.Equal(401, shop.status("POST", "/checkout"))
+	shop.Equal(200, shop.status("POST", "/checkout", admitted.header()))
+	shop.Equal(401, shop.status("POST", "/checkout", admitted.header()))
+}
+
+func TestTheDemoHasACrowdAndLetsYouIn(t *testing.T) {
+	t.Parallel()
+	demo := start(t, t.TempDir(), os.Args[0], "demo")
+	status, guide := demo.call("GET", "/")
+	demo.Equal(200, status)
+	demo.Contains(demo.output(), guide)
+	printed := func(pattern string) string { return regexp.MustCompile(pattern).FindStringSubmatch(guide)[1] }
+	me := printed(`ME='(.*)'`)
+
+	mine := demo.ticket("POST", "/v1/rooms/tour/tickets", me)
+	demo.Greater(mine.Position, 50)
+	demo.Equal(403, demo.status("GET", "/v1/shows/1/seats", mine.header()))
+	demo.room("set", "tour", "--rate-per-minute", "6000", "--max-active", "none", "--admin-key", printed(`USHER_ADMIN_KEY=(\S+)`))
+	demo.Eventually(func() bool { return demo.status("GET", "/v1/shows/1/seats", mine.header(), me) == 200 }, patience, pace)
+
+	demo.NoError(demo.Process.Process.Signal(os.Interrupt))
+	demo.Zero(demo.ExitCode(), demo.output())
+}
