@@ -2,59 +2,39 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/usher/usher/internal/demo"
 	"github.com/usher/usher/internal/node"
-	"github.com/usher/usher/storage"
 )
 
 type demoCommand struct {
 	Listen string `default:"127.0.0.1:8080" help:"Loopback address to listen on."`
 }
 
-func (c *demoCommand) Run(ctx context.Context) (err error) {
+func (c *demoCommand) Run(ctx context.Context) error {
 	listener, err := listenOnLoopback(ctx, c.Listen)
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "usher-demo-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	return withScratchNode(ctx, func(n *node.Node, config node.Config) error {
+		sale, err := demo.Stage(ctx, n)
+		if err != nil {
+			return err
+		}
+		n.Jobs = append(n.Jobs, sale.Job())
 
-	config := node.Config{
-		Storage: storage.Config{DB: "sqlite:" + filepath.Join(dir, "usher.db")}, Booking: true,
-		AdminKey: rand.Text(), UserSecret: randomKey(), Secret: randomKey(),
-		Version: version(), Log: newLogger("text", slog.LevelWarn),
-	}
-	n, err := node.Open(ctx, config)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, n.Close()) }()
-	sale, err := demo.Stage(ctx, n)
-	if err != nil {
-		return err
-	}
-	n.Jobs = append(n.Jobs, sale.Job())
-
-	guide := sale.Guide("http://"+listener.Addr().String(), config.AdminKey)
-	n.Router.GET("/", func(c *gin.Context) { c.String(http.StatusOK, "%s", guide) })
-	if _, err := fmt.Print(guide); err != nil {
-		return err
-	}
-	return n.Run(ctx, listener, 0)
+		guide := sale.Guide("http://"+listener.Addr().String(), config.AdminKey)
+		n.Router.GET("/", func(c *gin.Context) { c.String(http.StatusOK, "%s", guide) })
+		if _, err := fmt.Print(guide); err != nil {
+			return err
+		}
+		return n.Run(ctx, listener, 0)
+	})
 }
 
 // listenOnLoopback takes a missing host to mean 127.0.0.1.

@@ -14,6 +14,7 @@ type commands struct {
 	Demo      demoCommand      `cmd:"" help:"Run a sample sale with a crowd already waiting."`
 	Serve     serveCommand     `cmd:"" help:"Run a node."`
 	Room      roomCommand      `cmd:"" help:"Operate rooms through a server's admin API."`
+	Rehearse  rehearseCommand  `cmd:"" help:"Send a simulated crowd through a room, and report how it fared."`
 	UserToken userTokenCommand `cmd:"" help:"Print a user JWT for trying things out."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`
 }

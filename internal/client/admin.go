@@ -63,6 +63,5 @@ func (a Admin) Clear(ctx context.Context, room string) (queue.Room, error) {
 
 // Delete removes a room.
 func (a Admin) Delete(ctx context.Context, room string) error {
-	_, err := call[struct{}](ctx, a.Client, a.about(http.MethodDelete, room, ""))
-	return err
+	return a.perform(ctx, a.about(http.MethodDelete, room, ""))
 }

@@ -39,6 +39,11 @@ func New(server string, connections int, timeout time.Duration) (*Client, error)
 	}}, nil
 }
 
+// Over returns a client that sends its requests through the transport.
+func Over(transport http.RoundTripper) *Client {
+	return &Client{base: "http://usher", http: &http.Client{Transport: transport}}
+}
+
 // Close drops idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
@@ -89,6 +94,12 @@ func call[T any](ctx context.Context, c *Client, r request) (reply T, err error)
 		}
 	}
 	return reply, nil
+}
+
+// perform is call for a route that answers with no body.
+func (c *Client) perform(ctx context.Context, r request) error {
+	_, err := call[struct{}](ctx, c, r)
+	return err
 }
 
 // send is call with a body.

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/usher/usher/internal/auth"
+	"github.com/usher/usher/internal/client"
+	"github.com/usher/usher/internal/node"
+	"github.com/usher/usher/internal/progress"
+	"github.com/usher/usher/internal/rehearsal"
+	"github.com/usher/usher/queue"
+)
+
+// Help implements kong.HelpProvider.
+func (*rehearseCommand) Help() string {
+	return "By default the crowd goes to a private Usher with a room made from the Room flags. With --server it goes to " +
+		"your room, whose settings are not changed: there the Room flags say what to hold it to, and --admin-key reads the rest. " +
+		"The exit status is 1 if a promise was broken."
+}
+
+func (c *rehearseCommand) Run(ctx context.Context) (err error) {
+	var report *rehearsal.Report
+	if c.Server == "" {
+		report, err = c.inPrivate(ctx)
+	} else {
+		report, err = c.onServer(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if err := c.publish(report); err != nil {
+		return err
+	}
+	if !report.Passed {
+		return errors.New("the room broke a promise")
+	}
+	return nil
+}
+
+func (c *rehearseCommand) inPrivate(ctx context.Context) (report *rehearsal.Report, err error) {
+	err = withScratchNode(ctx, func(n *node.Node, _ node.Config) error {
+		room, err := n.Queue.EditRoom(ctx, "rehearsal", c.privateSettings)
+		if err != nil {
+			return err
+		}
+		listener, err := listen(ctx, "127.0.0.1:0")
+		if err != nil {
+			return err
+		}
+		// The node outlives an interrupt, so that there is still a report.
+		serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+		var server errgroup.Group
+		server.Go(func() error { return n.Run(serving, listener, 0) })
+		report, err = c.rehearse(ctx, "http://"+listener.Addr().String(), room.Name, c.plan(rehearsal.LimitsOf(room.Settings)))
+		stop()
+		return errors.Join(err, server.Wait())
+	})
+	return report, err
+}
+
+func (c *rehearseCommand) onServer(ctx context.Context) (*rehearsal.Report, error) {
+	var limits rehearsal.Limits
+	server, err := client.New(c.Server, 1, requestTimeout)
+	if err != nil {
+		return nil, err
+	}
+	if c.AdminKey != "" {
+		room, err := client.Admin{Client: server, Key: c.AdminKey}.Room(ctx, c.Room)
+		if err != nil {
+			return nil, err
+		} else if room.Settings.Mode == queue.ModeBypass {
+			return nil, fmt.Errorf("room %s is in bypass, so there is no line to rehearse", c.Room)
+		}
+		limits = rehearsal.LimitsOf(room.Settings)
+	}
+	plan := c.plan(limits)
+	if c.UserSecret != "" {
+		users := auth.NewUsers(c.UserSecret)
+		plan.SignIn = func(user string) (string, error) { return users.Sign(user, time.Now().Add(c.TimeLimit+time.Hour)) }
+	}
+	if !c.Yes {
+		question := fmt.Sprintf("%d simulated visitors will take real places and turns in room %s at %s. Go on?", c.Visitors, c.Room, c.Server)
+		if err := ask(ctx, question); err != nil {
+			return nil, fmt.Errorf("%w; answer y, or pass --yes", err)
+		}
+	}
+	return c.rehearse(ctx, c.Server, c.Room, plan)
+}
+
+const requestTimeout = 15 * time.Second
+
+func (c *rehearseCommand) rehearse(ctx context.Context, url, room string, plan rehearsal.Plan) (*rehearsal.Report, error) {
+	server, err := client.New(url, plan.Connections, requestTimeout)
+	if err != nil {
+		return nil, err
+	}
+	defer server.Close()
+	run := rehearsal.New(client.Room{Client: server, Name: room}, plan)
+	defer progress.Show(int64(plan.Crowd.Visitors), run.Progress)()
+	return run.Run(ctx)
+}
+
+// plan lets the flags override what is known of the room.
+func (c *rehearseCommand) plan(known rehearsal.Limits) rehearsal.Plan {
+	limits := rehearsal.Limits{
+		RatePerMinute: cmp.Or(c.RatePerMinute, known.RatePerMinute), Burst: cmp.Or(c.Burst, known.Burst),
+		MaxActive: cmp.Or(c.MaxActive, known.MaxActive), AbsentAfter: cmp.Or((*queue.Duration)(c.AbsentAfter), known.AbsentAfter),
+	}
+	sleepFor := cmp.Or(queue.Duration(c.SleepFor), *cmp.Or(limits.AbsentAfter, new(queue.Duration(privateAbsentAfter)))*3/2)
+	return rehearsal.Plan{
+		Limits: limits, Connections: c.Connections, TimeLimit: c.TimeLimit,
+		Crowd: rehearsal.Crowd{
+			Visitors: c.Visitors, Arrival: c.Arrival, ArriveOver: queue.Duration(c.ArriveOver), Leave: float64(c.Leave),
+			Sleep: float64(c.Sleep), SleepFor: sleepFor, Visit: queue.Duration(c.Visit), Seed: c.Seed,
+		},
+	}
+}
+
+// publish prints first, so that a page which cannot be written loses nothing.
+func (c *rehearseCommand) publish(report *rehearsal.Report) (err error) {
+	if c.JSON {
+		err = printJSON(report)
+	} else {
+		_, err = fmt.Print(report.Text())
+	}
+	if err != nil || c.HTML == "" {
+		return err
+	}
+	file, err := os.Create(c.HTML)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(report.WriteHTML(file), file.Close()); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(os.Stderr, "Charts:", c.HTML)
+	return err
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/rehearsal"
+	"github.com/usher/usher/queue"
+)
+
+// privateAbsentAfter is short, like the default visit, so that a first rehearsal takes under a minute.
+const privateAbsentAfter = 10 * time.Second
+
+type rehearseCommand struct {
+	Visitors   int               `group:"Crowd" default:"1000" help:"Size of the crowd, up to 500000."`
+	Arrival    rehearsal.Arrival `group:"Crowd" default:"spike" enum:"spike,even,bell" help:"Arrival curve: spike, even or bell."`
+	ArriveOver time.Duration     `group:"Crowd" default:"5s" help:"Time in which everyone arrives."`
+	Leave      share             `group:"Crowd" default:"10%" help:"Share who leave the line without a word."`
+	Sleep      share             `group:"Crowd" default:"5%" help:"Share whose phones sleep and return."`
+	SleepFor   time.Duration     `group:"Crowd" placeholder:"DURATION" help:"How long they sleep (default: 1.5 times absent_after)."`
+	Visit      time.Duration     `group:"Crowd" default:"3s" help:"Mean time spent inside."`
+	Seed       uint64            `group:"Crowd" default:"1" help:"The same seed makes the same crowd."`
+
+	RatePerMinute *int           `group:"Room" placeholder:"N" help:"Admissions a minute (private default: twice the crowd, at least 600)."`
+	Burst         *int           `group:"Room" placeholder:"N" help:"Most unspent admissions saved up."`
+	MaxActive     *int           `group:"Room" placeholder:"N" help:"Most turns at once."`
+	AbsentAfter   *time.Duration `group:"Room" placeholder:"DURATION" help:"When the line moves on without a visitor (private default: 10s)."`
+
+	Server     string `group:"Your own Usher" placeholder:"URL" help:"Rehearse on this server."`
+	Room       string `group:"Your own Usher" help:"The room to use there."`
+	AdminKey   string `group:"Your own Usher" env:"USHER_ADMIN_KEY" placeholder:"KEY" help:"Used only to read the room's settings."`
+	UserSecret string `group:"Your own Usher" env:"USHER_USER_SECRET" placeholder:"SECRET" help:"Signs in each visitor as a user of their own."`
+	Yes        bool   `group:"Your own Usher" short:"y" help:"Do not ask first."`
+
+	Connections int           `default:"128" help:"Most requests in flight."`
+	TimeLimit   time.Duration `default:"30m" help:"Stop and report after this long."`
+	JSON        bool          `help:"Print the report as JSON."`
+	HTML        string        `default:"rehearsal.html" help:"Where to write the page with charts. Empty for none."`
+}
+
+// Validate is called by kong.
+func (c *rehearseCommand) Validate() error {
+	const day = 24 * time.Hour
+	switch {
+	case (c.Server == "") != (c.Room == ""):
+		return errors.New("--server and --room go together")
+	case c.Leave+c.Sleep > 1:
+		return errors.New("--leave and --sleep add up to more than the whole crowd")
+	}
+	if _, err := os.Stat(filepath.Dir(c.HTML)); err != nil {
+		return fmt.Errorf("--html: %w", err)
+	}
+	return cmp.Or(
+		problem.InRange("--visitors", c.Visitors, 1, 500_000),
+		problem.InRange("--arrive-over", c.ArriveOver, 0, day),
+		problem.InRange("--sleep-for", c.SleepFor, 0, day),
+		problem.InRange("--visit", c.Visit, 0, day),
+		problem.InRange("--rate-per-minute", *cmp.Or(c.RatePerMinute, new(1)), 1, 10_000_000),
+		problem.InRange("--max-active", *cmp.Or(c.MaxActive, new(1)), 1, 1_000_000_000),
+		problem.InRange("--absent-after", *cmp.Or(c.AbsentAfter, new(time.Second)), time.Second, day),
+		problem.InRange("--connections", c.Connections, 1, 10_000),
+		problem.InRange("--time-limit", c.TimeLimit, time.Second, day),
+	)
+}
+
+func (c *rehearseCommand) privateSettings(room *queue.Room) error {
+	settings := &room.Settings
+	settings.RatePerMinute = *cmp.Or(c.RatePerMinute, new(max(2*c.Visitors, settings.RatePerMinute)))
+	settings.Burst, settings.MaxActive = c.Burst, c.MaxActive
+	settings.AbsentAfter = queue.Duration(*cmp.Or(c.AbsentAfter, new(privateAbsentAfter)))
+	settings.ActiveTTL = max(settings.ActiveTTL, settings.AbsentAfter, queue.Duration(2*c.Visit))
+	return nil
+}
+
+// share is a part of the crowd, typed as 30% or 0.3.
+type share float64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *share) UnmarshalText(text []byte) error {
+	number, percent := strings.CutSuffix(strings.TrimSpace(string(text)), "%")
+	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if percent {
+		value /= 100
+	}
+	if inRange := value >= 0 && value <= 1; err != nil || !inRange {
+		return fmt.Errorf("must be a share such as 30%% or 0.3; got %q", text)
+	}
+	*s = share(value)
+	return nil
+}

@@ -1,0 +1,163 @@
+package rehearsal
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+)
+
+// Violations count broken promises. Each is certain: an exchange only brackets what the server did, and the server
+// gets the benefit of every doubt.
+type Violations struct {
+	// Order counts visitors who were present and waiting while someone who joined after them was admitted.
+	Order int `json:"order"`
+	// Rate is the most admissions by which any stretch of time went over rate × time + burst.
+	Rate int `json:"rate"`
+	// Cap is by how many the visitors inside at once went over max_active.
+	Cap int `json:"cap"`
+	// Gate counts waiting tickets that passed, and active ones that were refused.
+	Gate int `json:"gate"`
+	// LostPlaces counts tickets that ended or vanished while their owner kept polling.
+	LostPlaces int `json:"lost_places"`
+}
+
+// Any reports whether a promise was broken.
+func (v Violations) Any() bool { return v != Violations{} }
+
+// evidence is all the diaries, with what is known of the room.
+type evidence struct {
+	limits Limits
+	// diaries are in order of joining, and admitted ones in order of learning so.
+	diaries, admitted []*diary
+	// grace is the longest silence that is sure to count as presence.
+	grace time.Duration
+}
+
+func gather(diaries []*diary, limits Limits) *evidence {
+	e := &evidence{limits: limits, diaries: diaries}
+	slices.SortFunc(diaries, func(a, b *diary) int { return cmp.Compare(a.joined.answered, b.joined.answered) })
+	for _, d := range diaries {
+		if d.admitted != nil {
+			e.admitted = append(e.admitted, d)
+		}
+		for _, s := range d.sightings {
+			// A room never asks for a pause of more than half of absent_after.
+			e.grace = max(e.grace, 2*time.Duration(s.pollAfter)*time.Second)
+		}
+	}
+	slices.SortFunc(e.admitted, func(a, b *diary) int { return cmp.Compare(a.admitted.answered, b.admitted.answered) })
+	if limits.AbsentAfter != nil {
+		e.grace = time.Duration(*limits.AbsentAfter)
+	}
+	return e
+}
+
+// stillWaitingAt is a time before which the visitor had not had the turn that they took.
+func (d *diary) stillWaitingAt() time.Duration {
+	if len(d.sightings) == 0 {
+		return d.joined.sent
+	}
+	return d.sightings[len(d.sightings)-1].sent
+}
+
+// stretches splits a diary's sightings wherever its owner may have counted as absent.
+func (e *evidence) stretches(d *diary) [][]sighting {
+	var stretches [][]sighting
+	for first, i := 0, 1; i <= len(d.sightings); i++ {
+		if i == len(d.sightings) || d.sightings[i].answered-d.sightings[i-1].sent >= e.grace {
+			stretches, first = append(stretches, d.sightings[first:i]), i
+		}
+	}
+	return stretches
+}
+
+// presentUntil reports whether the visitor was never absent from their last sighting until the exchange.
+func (e *evidence) presentUntil(d *diary, next *exchange) bool {
+	return next != nil && next.answered-d.stillWaitingAt() < e.grace
+}
+
+func (e *evidence) violations() Violations {
+	v := Violations{Order: e.overtaken(), Rate: e.overRate()}
+	if e.limits.MaxActive != nil {
+		v.Cap = max(0, e.peakInside()-*e.limits.MaxActive)
+	}
+	for _, d := range e.diaries {
+		if d.wronglyPassed || d.wronglyRefused {
+			v.Gate++
+		}
+		if e.presentUntil(d, d.lost) {
+			v.LostPlaces++
+		}
+	}
+	return v
+}
+
+func (e *evidence) overtaken() (victims int) {
+	// latestJoin[i] is the latest join among the first i to be admitted. It clears nearly everyone without a search.
+	latestJoin := make([]time.Duration, len(e.admitted)+1)
+	for i, d := range e.admitted {
+		latestJoin[i+1] = max(latestJoin[i], d.joined.sent)
+	}
+	for _, waiter := range e.diaries {
+		if slices.ContainsFunc(e.stretches(waiter), func(stretch []sighting) bool {
+			from, to := stretch[0].answered, stretch[len(stretch)-1].sent
+			first, end := e.admittedBefore(from), e.admittedBefore(to)
+			return first < end && latestJoin[end] > waiter.joined.answered &&
+				slices.ContainsFunc(e.admitted[first:end], func(other *diary) bool {
+					return other.joined.sent > waiter.joined.answered && other.stillWaitingAt() > from
+				})
+		}) {
+			victims++
+		}
+	}
+	return victims
+}
+
+// admittedBefore counts those who had learnt of their admission before the time.
+func (e *evidence) admittedBefore(t time.Duration) int {
+	return sort.Search(len(e.admitted), func(i int) bool { return e.admitted[i].admitted.answered >= t })
+}
+
+// overRate tries windows that start on each whole second, and counts only admissions that are wholly inside.
+func (e *evidence) overRate() (worst int) {
+	if e.limits.RatePerMinute == nil || len(e.admitted) == 0 {
+		return 0
+	}
+	perSecond := float64(*e.limits.RatePerMinute) / 60
+	burst := max(2*perSecond, 2, float64(*cmp.Or(e.limits.Burst, new(0))))
+	// The store's clock ticks in milliseconds.
+	const rounding = 2 * time.Millisecond
+	for from := time.Duration(0); from <= e.admitted[len(e.admitted)-1].admitted.answered; from += time.Second {
+		count := 0
+		for _, d := range e.admitted[e.admittedBefore(from):] {
+			if d.stillWaitingAt() >= from {
+				count++
+				worst = max(worst, count-int(perSecond*(d.admitted.answered-from+rounding).Seconds()+burst))
+			}
+		}
+	}
+	return worst
+}
+
+// peakInside counts only visitors whose completion succeeded, which proves that their turn lasted until then.
+func (e *evidence) peakInside() (peak int) {
+	var exits []time.Duration
+	for _, d := range e.admitted {
+		if d.completed {
+			exits = append(exits, d.leftAt)
+		}
+	}
+	slices.Sort(exits)
+	entered, exited := 0, 0
+	for _, d := range e.admitted {
+		if d.completed {
+			entered++
+			for exited < len(exits) && exits[exited] <= d.admitted.answered {
+				exited++
+			}
+			peak = max(peak, entered-exited)
+		}
+	}
+	return peak
+}

@@ -1,0 +1,161 @@
+package rehearsal
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/usher/usher/queue"
+)
+
+// idleTurn is a slot that was held for a visitor who was not there.
+type idleTurn struct {
+	from, to time.Duration
+	// claimed means that a sleeper woke in time to use it.
+	claimed bool
+}
+
+// idleTurns is an estimate, since nobody sees an absent visitor's turn: it came when that of the next present visitor
+// behind them did, and was given to them if they had not been silent for absent_after.
+func (e *evidence) idleTurns() (turns []idleTurn) {
+	absentAfter := time.Duration(*cmp.Or(e.limits.AbsentAfter, new(queue.DefaultSettings().AbsentAfter)))
+	turnCame := time.Duration(-1)
+	for _, d := range slices.Backward(e.diaries) {
+		if d.admitted != nil && !d.slept {
+			turnCame = (d.stillWaitingAt() + d.admitted.answered) / 2
+			continue
+		}
+		silentFrom, silentTo := d.longestSilence()
+		if turnCame >= 0 && (d.vanished || d.slept) && turnCame < min(silentFrom+absentAfter, silentTo) {
+			from := max(turnCame, silentFrom)
+			turns = append(turns, idleTurn{from, min(from+absentAfter, silentTo), silentTo < from+absentAfter})
+		}
+	}
+	return turns
+}
+
+func (d *diary) longestSilence() (from, to time.Duration) {
+	for i, s := range d.sightings {
+		next := time.Duration(math.MaxInt64)
+		if i+1 < len(d.sightings) {
+			next = d.sightings[i+1].sent
+		} else if d.admitted != nil {
+			next = d.admitted.sent
+		}
+		if next-s.sent > to-from {
+			from, to = s.sent, next
+		}
+	}
+	return from, to
+}
+
+// Second is the state of the room at the end of one second.
+type Second struct {
+	Waiting int `json:"waiting"`
+	Inside  int `json:"inside"`
+	// Idle slots are held for absent visitors.
+	Idle     int `json:"idle"`
+	Admitted int `json:"admitted"`
+}
+
+func (e *evidence) timeline(idle []idleTurn, length time.Duration) []Second {
+	seconds := make([]Second, length/time.Second+2)
+	at := func(t time.Duration) *Second { return &seconds[min(int(t/time.Second), len(seconds)-1)] }
+	for _, d := range e.diaries {
+		at(d.joined.answered).Waiting++
+		if d.admitted == nil {
+			at(d.leftAt).Waiting--
+			continue
+		}
+		entry := at(d.admitted.answered)
+		entry.Waiting, entry.Inside, entry.Admitted = entry.Waiting-1, entry.Inside+1, entry.Admitted+1
+		at(d.leftAt).Inside--
+	}
+	for _, turn := range idle {
+		at(turn.from).Idle++
+		at(turn.to).Idle--
+		if !turn.claimed {
+			at(turn.from).Admitted++
+		}
+	}
+	for i := 1; i < len(seconds); i++ {
+		seconds[i].Waiting += seconds[i-1].Waiting
+		seconds[i].Inside += seconds[i-1].Inside
+		seconds[i].Idle += seconds[i-1].Idle
+	}
+	return seconds[:len(seconds)-1]
+}
+
+// achievedRate is over the seconds in which there was a line, less the first three, which hold the burst. Sleepers
+// alone make no line.
+func (e *evidence) achievedRate(timeline []Second) *float64 {
+	lineEnds := 0
+	for _, d := range e.admitted {
+		if !d.slept {
+			lineEnds = int(d.stillWaitingAt() / time.Second)
+		}
+	}
+	var admitted, seconds, streak int
+	for _, second := range timeline[:lineEnds] {
+		if streak++; second.Waiting == 0 {
+			streak = 0
+		} else if streak > 3 {
+			admitted, seconds = admitted+second.Admitted, seconds+1
+		}
+	}
+	if seconds == 0 {
+		return nil
+	}
+	return new(math.Round(60 * float64(admitted) / float64(seconds)))
+}
+
+// ETAScore compares the forecasts that visitors were given with how long they then waited. Errors and widths are shares.
+type ETAScore struct {
+	Forecasts   int     `json:"forecasts"`
+	MedianError float64 `json:"median_error"`
+	P90Error    float64 `json:"p90_error"`
+	RangeHeld   float64 `json:"range_held"`
+	// MedianWidth is the range's width as a share of the ETA.
+	MedianWidth float64 `json:"median_width"`
+}
+
+type forecast struct {
+	sighting
+	actual float64
+}
+
+// forecasts are those past position 100, made once the room has had time to see who leaves and how long visits take,
+// to visitors who then stayed until their turn.
+func (e *evidence) forecasts(settledAt time.Duration) (forecasts []forecast) {
+	for _, d := range e.admitted {
+		if stretches := e.stretches(d); len(stretches) > 0 && e.presentUntil(d, d.admitted) {
+			for _, s := range stretches[len(stretches)-1] {
+				if s.eta > 0 && s.position > 100 && s.sent >= settledAt {
+					forecasts = append(forecasts, forecast{s, (d.admitted.answered - s.answered).Seconds()})
+				}
+			}
+		}
+	}
+	return forecasts
+}
+
+func score(forecasts []forecast) *ETAScore {
+	if len(forecasts) == 0 {
+		return nil
+	}
+	var misses, widths []float64
+	held := 0
+	for _, f := range forecasts {
+		misses = append(misses, math.Abs(float64(f.eta)-f.actual)/f.actual)
+		widths = append(widths, float64(f.etaHigh-f.etaLow)/float64(f.eta))
+		if float64(f.etaLow) <= f.actual && f.actual <= float64(f.etaHigh) {
+			held++
+		}
+	}
+	slices.Sort(misses)
+	slices.Sort(widths)
+	n := len(forecasts)
+	round := func(share float64) float64 { return math.Round(1000*share) / 1000 }
+	return &ETAScore{n, round(misses[n/2]), round(misses[n*9/10]), round(float64(held) / float64(n)), round(widths[n/2])}
+}

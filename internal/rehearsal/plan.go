@@ -1,0 +1,109 @@
+// Package rehearsal sends a simulated crowd through a room's public routes, and judges the room by what the visitors
+// saw. It asks the server nothing that a visitor could not.
+package rehearsal
+
+import (
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/usher/usher/queue"
+)
+
+// Arrival is the shape of the crowd's arrival.
+type Arrival string
+
+// The arrival curves.
+const (
+	// Spike has half of the crowd come in the first eighth of the time.
+	Spike Arrival = "spike"
+	Even  Arrival = "even"
+	// Bell peaks in the middle.
+	Bell Arrival = "bell"
+)
+
+// Crowd describes the visitors.
+type Crowd struct {
+	Visitors   int            `json:"visitors"`
+	Arrival    Arrival        `json:"arrival"`
+	ArriveOver queue.Duration `json:"arrive_over"`
+	// Leave is the share who vanish without a word, somewhere along the line.
+	Leave float64 `json:"leave"`
+	// Sleep is the share whose phones go silent somewhere along the line, for SleepFor.
+	Sleep    float64        `json:"sleep"`
+	SleepFor queue.Duration `json:"sleep_for"`
+	// Visit is the mean time inside. Each visit is from half to one and a half times as long.
+	Visit queue.Duration `json:"visit"`
+	Seed  uint64         `json:"seed"`
+}
+
+// Limits are what the room is held to. What is not known is not judged.
+type Limits struct {
+	RatePerMinute *int `json:"rate_per_minute"`
+	Burst         *int `json:"burst"`
+	MaxActive     *int `json:"max_active"`
+	// AbsentAfter is how long a visitor can be silent and still count as present.
+	AbsentAfter *queue.Duration `json:"absent_after"`
+}
+
+// LimitsOf returns the limits that a room's settings promise.
+func LimitsOf(settings queue.Settings) Limits {
+	// A shorter turn lapses unclaimed sooner.
+	return Limits{&settings.RatePerMinute, settings.Burst, settings.MaxActive, new(min(settings.AbsentAfter, settings.ActiveTTL))}
+}
+
+// Plan is one rehearsal.
+type Plan struct {
+	Crowd  Crowd
+	Limits Limits
+	// Connections bounds the requests in flight.
+	Connections int
+	TimeLimit   time.Duration
+	// SignIn, if set, returns a user's JWT, and each visitor joins as a user of their own.
+	SignIn func(user string) (string, error)
+}
+
+type habit int
+
+const (
+	stays habit = iota
+	leaves
+	sleeps
+)
+
+// script is what one visitor will do.
+type script struct {
+	arrivesAt time.Duration
+	habit     habit
+	// lapsesAt is the share of their first position at which they leave or fall asleep.
+	lapsesAt float64
+	visit    time.Duration
+}
+
+func (c *Crowd) scripts() []script {
+	dice := rand.New(rand.NewPCG(c.Seed, 0))
+	scripts := make([]script, c.Visitors)
+	for i := range scripts {
+		s := &scripts[i]
+		s.arrivesAt = time.Duration(c.Arrival.draw(dice) * float64(c.ArriveOver))
+		s.lapsesAt, s.visit = dice.Float64(), time.Duration((0.5+dice.Float64())*float64(c.Visit))
+		if roll := dice.Float64(); roll < c.Leave {
+			s.habit = leaves
+		} else if roll < c.Leave+c.Sleep {
+			s.habit = sleeps
+		}
+	}
+	return scripts
+}
+
+// draw returns a moment from 0 to 1.
+func (a Arrival) draw(dice *rand.Rand) float64 {
+	switch a {
+	case Spike:
+		return math.Pow(dice.Float64(), 3)
+	case Bell:
+		return (dice.Float64() + dice.Float64() + dice.Float64()) / 3
+	default:
+		return dice.Float64()
+	}
+}

@@ -1,0 +1,79 @@
+package rehearsal
+
+import (
+	"math"
+	"time"
+)
+
+// Report is the outcome of a rehearsal.
+type Report struct {
+	Room    string  `json:"room"`
+	Crowd   Crowd   `json:"crowd"`
+	Limits  Limits  `json:"limits"`
+	Seconds float64 `json:"seconds"`
+	// CutShort means that the time limit or an interrupt came before everyone was done.
+	CutShort   bool       `json:"cut_short"`
+	Passed     bool       `json:"passed"`
+	Violations Violations `json:"violations"`
+
+	Joined    int `json:"joined"`
+	Admitted  int `json:"admitted"`
+	Completed int `json:"completed"`
+	Left      int `json:"left"`
+	Slept     int `json:"slept"`
+
+	// AchievedRatePerMinute includes unclaimed turns. It is nil if no line formed for long enough.
+	AchievedRatePerMinute *float64 `json:"achieved_rate_per_minute"`
+	// PeakActive counts visitors who knew that they were inside.
+	PeakActive int `json:"peak_active"`
+	// UnclaimedTurns and IdleSlotSeconds are estimates of what absent visitors cost, out of SlotSeconds in all.
+	UnclaimedTurns  int     `json:"unclaimed_turns"`
+	IdleSlotSeconds float64 `json:"idle_slot_seconds"`
+	SlotSeconds     float64 `json:"slot_seconds"`
+
+	ETA      *ETAScore `json:"eta"`
+	Latency  []Latency `json:"latency"`
+	Timeline []Second  `json:"timeline"`
+
+	forecasts []forecast
+}
+
+func (r *Rehearsal) report(diaries []*diary, length time.Duration, cutShort bool) *Report {
+	e := gather(diaries, r.plan.Limits)
+	idle := e.idleTurns()
+	report := &Report{
+		Room: r.room.Name, Crowd: r.plan.Crowd, Limits: r.plan.Limits, Seconds: tenths(length), CutShort: cutShort,
+		Violations: e.violations(), Joined: len(diaries), Admitted: len(e.admitted), PeakActive: e.peakInside(),
+		Timeline: e.timeline(idle, length), forecasts: e.forecasts(e.grace + time.Duration(r.plan.Crowd.Visit)),
+	}
+	report.Passed, report.ETA = !report.Violations.Any(), score(report.forecasts)
+	report.AchievedRatePerMinute = e.achievedRate(report.Timeline)
+
+	var used, wasted time.Duration
+	for _, d := range diaries {
+		report.Completed += oneIf(d.completed)
+		report.Left += oneIf(d.vanished)
+		report.Slept += oneIf(d.slept)
+		if d.admitted != nil {
+			used += d.leftAt - d.admitted.answered
+		}
+	}
+	for _, turn := range idle {
+		report.UnclaimedTurns += oneIf(!turn.claimed)
+		wasted += turn.to - turn.from
+	}
+	report.IdleSlotSeconds, report.SlotSeconds = tenths(wasted), tenths(used+wasted)
+	for kind, name := range requestNames {
+		report.Latency = append(report.Latency, r.meters[kind].latency(name))
+	}
+	return report
+}
+
+func tenths(d time.Duration) float64 { return math.Round(10*d.Seconds()) / 10 }
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}

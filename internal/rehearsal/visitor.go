@@ -1,0 +1,171 @@
+package rehearsal
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/usher/usher/gate"
+	"github.com/usher/usher/internal/client"
+	"github.com/usher/usher/queue"
+)
+
+// diary is what one visitor saw. Times count from the start of the rehearsal.
+type diary struct {
+	joined exchange
+	// sightings are the replies that said "waiting".
+	sightings []sighting
+	// admitted is the reply that first said "active", if one did.
+	admitted *exchange
+	// leftAt is when they vanished, finished or lost their ticket.
+	leftAt                     time.Duration
+	vanished, slept, completed bool
+	// lost is the reply that said that the ticket was gone, if it came before their turn.
+	lost *exchange
+	// wronglyPassed and wronglyRefused are answers of the gate that the next poll contradicted.
+	wronglyPassed, wronglyRefused bool
+}
+
+type sighting struct {
+	exchange
+	position int32
+	// The ETA is in seconds, and 0 if there was none.
+	eta, etaLow, etaHigh, pollAfter int32
+}
+
+type visitor struct {
+	rehearsal *Rehearsal
+	number    int
+	script    script
+	token     string
+	diary     diary
+}
+
+func (v *visitor) run(ctx context.Context) error {
+	r := v.rehearsal
+	if err := sleep(ctx, v.script.arrivesAt); err != nil {
+		return err
+	}
+	ticket, err := v.join(ctx)
+	if err != nil {
+		return err
+	}
+	r.waiting.Add(1)
+	err = v.wait(ctx, ticket)
+	r.waiting.Add(-1)
+	if err == nil && v.diary.admitted != nil {
+		r.inside.Add(1)
+		err = v.visit(ctx)
+		r.inside.Add(-1)
+	}
+	if !v.diary.completed {
+		v.diary.leftAt = r.now()
+	}
+	r.finished.Add(1)
+	return err
+}
+
+func (v *visitor) join(ctx context.Context) (ticket client.Ticket, err error) {
+	r, key, jwt := v.rehearsal, rand.Text(), ""
+	if r.plan.SignIn != nil {
+		if jwt, err = r.plan.SignIn(fmt.Sprintf("rehearsal-%s-%d", r.id, v.number)); err != nil {
+			return ticket, err
+		}
+	}
+	v.diary.joined, err = r.send(ctx, joinRequest, func() error {
+		ticket, err = r.room.Join(ctx, key, jwt)
+		return err
+	})
+	v.token = ticket.Token
+	if errors.Is(err, queue.ErrUserRequired) {
+		err = fmt.Errorf("%w: pass --user-secret", err)
+	}
+	return ticket, err
+}
+
+func (v *visitor) poll(ctx context.Context) (ticket client.Ticket, times exchange, err error) {
+	times, err = v.rehearsal.send(ctx, pollRequest, func() error {
+		ticket, err = v.rehearsal.room.Poll(ctx, v.token)
+		return err
+	})
+	if errors.Is(err, queue.ErrTicketNotFound) {
+		return client.Ticket{State: queue.StateEnded}, times, nil
+	}
+	return ticket, times, err
+}
+
+func (v *visitor) check(ctx context.Context) (passed bool, err error) {
+	_, err = v.rehearsal.send(ctx, checkRequest, func() error { return v.rehearsal.room.Check(ctx, v.token) })
+	if errors.Is(err, gate.ErrNotAdmitted) || errors.Is(err, gate.ErrNoTicket) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// wait polls until the turn comes, the ticket is lost or the visitor vanishes.
+func (v *visitor) wait(ctx context.Context, ticket client.Ticket) (err error) {
+	d, times, firstPosition := &v.diary, v.diary.joined, ticket.Position
+	for ticket.State == queue.StateWaiting {
+		d.sightings = append(d.sightings, sightingOf(ticket, times))
+		pause, passed := time.Duration(max(1, ticket.PollAfterSeconds))*time.Second, false
+		if float64(ticket.Position) <= 1+v.script.lapsesAt*float64(firstPosition) {
+			if d.vanished = v.script.habit == leaves; d.vanished {
+				return nil
+			} else if v.script.habit == sleeps && !d.slept {
+				d.slept, pause = true, time.Duration(v.rehearsal.plan.Crowd.SleepFor)
+			}
+		}
+		err = sleep(ctx, pause)
+		// One in ten tries the gate early, as people do.
+		if err == nil && len(d.sightings) == 1 && v.number%10 == 0 {
+			passed, err = v.check(ctx)
+		}
+		if err == nil {
+			ticket, times, err = v.poll(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		d.wronglyPassed = d.wronglyPassed || (passed && ticket.State == queue.StateWaiting)
+	}
+	if ticket.State == queue.StateActive {
+		d.admitted = &times
+	} else {
+		d.lost = &times
+	}
+	return nil
+}
+
+func sightingOf(ticket client.Ticket, times exchange) sighting {
+	s := sighting{exchange: times, position: int32(ticket.Position), pollAfter: int32(ticket.PollAfterSeconds)}
+	if ticket.ETASeconds != nil && ticket.ETALowSeconds != nil && ticket.ETAHighSeconds != nil {
+		s.eta, s.etaLow, s.etaHigh = int32(*ticket.ETASeconds), int32(*ticket.ETALowSeconds), int32(*ticket.ETAHighSeconds)
+	}
+	return s
+}
+
+func (v *visitor) visit(ctx context.Context) error {
+	r := v.rehearsal
+	passed, err := v.check(ctx)
+	if err != nil {
+		return err
+	}
+	if !passed {
+		// The turn may just have run out, which is no fault.
+		ticket, _, err := v.poll(ctx)
+		v.diary.wronglyRefused = ticket.State == queue.StateActive
+		return err
+	}
+	if err := sleep(ctx, v.script.visit); err != nil {
+		return err
+	}
+	times, err := r.send(ctx, completeRequest, func() error { return r.room.Complete(ctx, v.token) })
+	v.diary.leftAt, v.diary.completed = times.sent, err == nil
+	if errors.Is(err, queue.ErrNotActive) || errors.Is(err, queue.ErrTicketNotFound) {
+		// The visit outlasted the turn.
+		return nil
+	}
+	return err
+}
