@@ -23,7 +23,7 @@ paths:
       summary: Join the line
       description: |
         Needs no body. A token that is not live, or is another user's, is ignored. A user who joins with a live
-        anonymous token and has no ticket of their own becomes its owner.
+        anonymous token becomes its owner, unless their own ticket is active or further ahead.
       security: [{}, {queueToken: []}, {user: []}]
       parameters:
         - name: Idempotency-Key
@@ -397,7 +397,13 @@ paths:
       summary: Whether the process is alive
       responses:
         "200": {$ref: "#/components/responses/Health"}
+    head: {tags: [node], operationId: healthHead, summary: The same with no body, responses: {"200": {description: Alive.}}}
   /readyz:
+    head:
+      tags: [node]
+      operationId: readinessHead
+      summary: The same with no body
+      responses: {"200": {description: Ready.}, "503": {description: Not ready.}}
     get:
       tags: [node]
       operationId: readiness
@@ -531,7 +537,7 @@ components:
         reason: {type: string, enum: [completed, expired, revoked, left, abandoned], description: Once ended.}
     TicketRef:
       type: object
-      description: Exactly one of `token` and `user_id`.
+      description: Exactly one of `token` and `user_id`, which means whichever ticket the user has just then.
       properties:
         token: {type: string, format: uuid}
         user_id: {type: string}

@@ -10,7 +10,7 @@ var (
 	ErrInvalid        error = problem.New(problem.InvalidRequest, "the input is not valid")
 	ErrRoomNotFound   error = store.ErrRoomNotFound
 	ErrRoomClosed     error = problem.New(problem.RoomClosed, "the room is closed to newcomers")
-	ErrRoomFull       error = problem.New(problem.RoomFull, "the line is as long as it may get; try again later")
+	ErrRoomFull       error = problem.New(problem.RoomFull, "the line is at max_waiting, or its store is out of memory; try again later")
 	ErrUserRequired   error = problem.New(problem.UserRequired, "only a signed-in user can join this room")
 	ErrTicketNotFound error = problem.New(problem.TicketNotFound, "the room has no such ticket; one that ended is forgotten after ten minutes")
 	ErrNotActive      error = problem.New(problem.NotActive, "the ticket is not active")

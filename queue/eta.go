@@ -66,11 +66,11 @@ func (v *view) eta(position int64) *ETA {
 	likely, soonest := byRate, byRate
 	if v.settings.MaxActive != nil {
 		slots := float64(*v.settings.MaxActive)
-		turn := v.flow.secondsPerTurn.or(time.Duration(v.settings.ActiveTTL).Seconds())
-		likely = max(byRate, (admissions-(slots-float64(v.room.Active)))*turn/slots)
-		if v.flow.secondsPerTurn.bottom > 0 {
-			soonest = likely
-		}
+		turnsAhead := (admissions - (slots - float64(v.room.Active))) / slots
+		// Until a turn has ended, nothing says how much of one a visitor uses.
+		wholeTurn := time.Duration(v.settings.ActiveTTL).Seconds()
+		likely = max(byRate, turnsAhead*v.flow.secondsPerTurn.or(wholeTurn))
+		soonest = max(byRate, turnsAhead*v.flow.secondsPerTurn.or(wholeTurn/10))
 	}
 	spread := min(0.15+1/math.Sqrt(float64(position)), 0.6)
 	return &ETA{

@@ -12,20 +12,33 @@ const (
 	pollsPerWait = 10
 	// jitter is the share by which an interval is shortened at most, so that a crowd which came together drifts apart.
 	jitter = 0.25
+	// fullStretch multiplies intervals on a node that is at its limit.
+	fullStretch = 4
 )
 
-// pollWhileWaiting goes by the set rate, which the line cannot outrun, rather than by the ETA, which it can: so
-// nobody sleeps through the start of their turn when a pause ends or slots free up.
-func (s *Settings) pollWhileWaiting(position int64) time.Duration {
-	perSecond := max(float64(s.RatePerMinute)/60, 1)
-	return s.pollAfter(float64(position) / perSecond / pollsPerWait)
+// pollWhileWaiting goes by the soonest that the turn could come, so that nobody sleeps through its start. While
+// nobody is being admitted, that is at the set rate. The first few always poll each second.
+func (s *Settings) pollWhileWaiting(position int64, eta *ETA, pressure float64) time.Duration {
+	wait := float64(position) / max(float64(s.RatePerMinute)/60, 1)
+	if eta != nil {
+		wait = min(eta.Low.Seconds(), float64(position))
+	}
+	seconds := wait / pollsPerWait
+	if seconds > 1 {
+		seconds = 1 + (seconds-1)*stretch(pressure)
+	}
+	return s.pollAfter(seconds, pressure)
 }
 
-func (s *Settings) pollWhileActive() time.Duration { return s.pollAfter(slowestPollSeconds) }
+func (s *Settings) pollWhileActive() time.Duration { return s.pollAfter(slowestPollSeconds, 0) }
 
-// pollAfter leaves room for two lost polls before a visitor counts as absent or an unclaimed turn runs out.
-func (s *Settings) pollAfter(seconds float64) time.Duration {
-	slowest := min(slowestPollSeconds, math.Floor(time.Duration(min(s.AbsentAfter, s.ActiveTTL)).Seconds()/3))
+func stretch(pressure float64) float64 { return 1 + (fullStretch-1)*pressure }
+
+// pollAfter leaves room for two lost polls before a visitor counts as absent or an unclaimed turn runs out, and under
+// full pressure for one.
+func (s *Settings) pollAfter(seconds, pressure float64) time.Duration {
+	patience := time.Duration(min(s.AbsentAfter, s.ActiveTTL)).Seconds()
+	slowest := math.Floor(min(slowestPollSeconds*stretch(pressure), patience/(3-pressure)))
 	seconds = min(seconds, slowest) * (1 - jitter*rand.Float64())
 	// Rounding at random spreads short intervals too.
 	return time.Duration(max(1, math.Floor(seconds+rand.Float64()))) * time.Second

@@ -32,27 +32,48 @@ func (s *Service) poll(ctx context.Context, room, token string, hidden bool) (Ti
 
 // Check implements gate.Checker. It claims the turn, and renews it if the room has a MaxActiveTTL.
 func (s *Service) Check(ctx context.Context, room, token string) (gate.Admission, error) {
+	result, err := s.passGate(ctx, room, token)
+	return gate.Admission{ExpiresAt: result.Ticket.ExpiresAt.UTC(), User: result.Ticket.User}, err
+}
+
+// Enter is Check for a caller that needs the whole ticket. It returns nil for a visitor who has no live ticket, and
+// passed only because the room is in bypass.
+func (s *Service) Enter(ctx context.Context, room, token string) (*Ticket, error) {
+	result, err := s.passGate(ctx, room, token)
+	if err != nil || result.Outcome == store.Missing {
+		return nil, err
+	}
+	ticket, err := s.present(ctx, room, result)
+	return &ticket, err
+}
+
+// passGate is the gate's one decision. Its result holds a ticket only if that passed and is live.
+func (s *Service) passGate(ctx context.Context, room, token string) (store.Result, error) {
 	// Even with no token only the store knows whether the room exists, or is in bypass.
 	id, tokenErr := parseToken(token)
 	result, err := s.batched.Checks.Do(ctx, room, id)
-	if err != nil {
-		return gate.Admission{}, err
+	state := result.Ticket.State
+	if err != nil || state.Active() {
+		return result, err
 	}
-	ticket := &result.Ticket
-	if ticket.State.Active() {
-		return gate.Admission{ExpiresAt: ticket.ExpiresAt.UTC(), User: ticket.User}, nil
-	}
-	v, err := s.view(ctx, room, result.RoomVersion)
+	bypass, err := s.inBypass(ctx, room, result)
 	switch {
-	case err != nil || v.settings.Mode == ModeBypass:
-		return gate.Admission{}, err
-	case ticket.State.InLine():
-		return gate.Admission{}, gate.ErrNotAdmitted
-	case ticket.State == store.Ended:
-		return gate.Admission{}, problem.New(problem.TicketRequired, "the ticket has ended (%s); join room %s again", reasons[ticket.Reason], room)
+	case bypass && state.InLine():
+		return result, nil
+	case bypass || err != nil:
+	case state.InLine():
+		err = gate.ErrNotAdmitted
+	case state == store.Ended:
+		err = problem.New(problem.TicketRequired, "the ticket has ended (%s); join room %s again", reasons[result.Ticket.Reason], room)
 	case tokenErr != nil:
-		return gate.Admission{}, problem.New(problem.TicketRequired, "%v", tokenErr)
+		err = problem.New(problem.TicketRequired, "%v", tokenErr)
 	default:
-		return gate.Admission{}, problem.New(problem.TicketRequired, "room %s has no ticket with this token; join it first", room)
+		err = problem.New(problem.TicketRequired, "room %s has no ticket with this token; join it first", room)
 	}
+	return store.Result{}, err
+}
+
+func (s *Service) inBypass(ctx context.Context, room string, asOf store.Result) (bool, error) {
+	v, err := s.view(ctx, room, asOf.RoomVersion)
+	return err == nil && v.settings.Mode == ModeBypass, err
 }

@@ -18,7 +18,7 @@ type Options struct {
 	Secret []byte
 	// OnEnd, if set, is called after this Service has ended a ticket by Leave, Complete or Revoke. It is called again
 	// if the call is repeated.
-	OnEnd func(ctx context.Context, room, token string)
+	OnEnd func(ctx context.Context, ticket Ticket)
 }
 
 // Service runs the rooms of one store. It is safe for concurrent use.

@@ -54,7 +54,9 @@ type Ticket struct {
 	Token string
 	Room  string
 	// User is empty if the ticket is anonymous.
-	User       string
+	User string
+	// JoinedAt tells apart two tickets with one token, which an idempotency key that is used again later can cause.
+	JoinedAt   time.Time
 	State      State
 	RoomStatus RoomStatus
 	Message    string
@@ -85,7 +87,7 @@ func (s *Service) present(ctx context.Context, room string, result store.Result)
 	}
 	stored := &result.Ticket
 	ticket := Ticket{
-		Token: stored.Token.String(), Room: room, User: stored.User,
+		Token: stored.Token.String(), Room: room, User: stored.User, JoinedAt: stored.JoinedAt.UTC(),
 		RoomStatus: v.settings.status(), Message: v.settings.Message,
 	}
 	switch {
@@ -100,7 +102,8 @@ func (s *Service) present(ctx context.Context, room string, result store.Result)
 		ticket.PollAfter = v.settings.pollWhileActive()
 	default:
 		ticket.State, ticket.Position = StateWaiting, stored.Position
-		ticket.ETA, ticket.PollAfter = v.eta(stored.Position), v.settings.pollWhileWaiting(stored.Position)
+		ticket.ETA = v.eta(stored.Position)
+		ticket.PollAfter = v.settings.pollWhileWaiting(stored.Position, ticket.ETA, s.batched.Polls.Pressure())
 	}
 	return ticket, nil
 }

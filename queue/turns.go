@@ -44,30 +44,24 @@ func (s *Service) end(ctx context.Context, room, token string, reason store.Reas
 	if err != nil {
 		return Ticket{}, err
 	}
-	result, err := s.engine.End(ctx, room, id, reason)
-	if err == nil && reason == store.Completed && result.Ticket.State.InLine() {
-		result, err = s.completeInBypass(ctx, room, result)
-	} else if err == nil && reason == store.Completed && result.Ticket.Reason != store.Completed {
+	completing := reason == store.Completed
+	result, err := s.batched.End(ctx, room, id, store.Ending{Reason: reason, OnlyIfActive: completing})
+	if err == nil && result.Ticket.State.InLine() {
+		if err = s.requireTurn(ctx, room, result); err == nil {
+			result, err = s.batched.End(ctx, room, id, store.Ending{Reason: reason})
+		}
+	}
+	if err == nil && completing && result.Ticket.Reason != store.Completed {
 		err = notActive(result)
 	}
 	if err != nil {
 		return Ticket{}, err
 	}
-	if s.options.OnEnd != nil && result.Outcome == store.Found {
-		s.options.OnEnd(ctx, room, id.String())
+	ticket, err := s.present(ctx, room, result)
+	if err == nil && s.options.OnEnd != nil {
+		s.options.OnEnd(ctx, ticket)
 	}
-	return s.present(ctx, room, result)
-}
-
-// completeInBypass takes out of the line a ticket whose owner was told to go ahead, and has finished.
-func (s *Service) completeInBypass(ctx context.Context, room string, waiting store.Result) (store.Result, error) {
-	v, err := s.view(ctx, room, waiting.RoomVersion)
-	if err != nil {
-		return store.Result{}, err
-	} else if v.settings.Mode != ModeBypass {
-		return store.Result{}, notActive(waiting)
-	}
-	return s.engine.End(ctx, room, waiting.Ticket.Token, store.Left)
+	return ticket, err
 }
 
 // Extend makes an active ticket's turn last until at least the given time, which is at most 30 days away.
@@ -79,7 +73,7 @@ func (s *Service) Extend(ctx context.Context, room, token string, until time.Tim
 	if left := until.Sub(current.Now); left <= 0 || left > time.Duration(maxDuration) {
 		return Ticket{}, problem.Invalid("until", "must be within the next 30 days; it is now %s", current.Now.UTC().Format(time.RFC3339))
 	}
-	result, err := active(s.engine.Extend(ctx, room, current.Ticket.Token, until))
+	result, err := s.extend(ctx, room, current, until)
 	if err != nil {
 		return Ticket{}, err
 	}
@@ -99,9 +93,10 @@ func (s *Service) Stretch(ctx context.Context, room, token string, step time.Dur
 		return time.Time{}, err
 	}
 	wanted, allowed := current.Now.Add(step), current.Ticket.Since.Add(v.settings.longestTurn()+step)
-	result, err := active(s.engine.Extend(ctx, room, current.Ticket.Token, earlier(wanted, allowed)))
-	if err != nil {
-		return time.Time{}, err
+	result, err := s.extend(ctx, room, current, earlier(wanted, allowed))
+	if err != nil || result.Ticket.State.InLine() {
+		// In bypass, a ticket that has had no turn has none to run out.
+		return wanted.UTC(), err
 	}
 	return earlier(wanted, result.Ticket.ExpiresAt).UTC(), nil
 }
@@ -111,14 +106,30 @@ func (s *Service) findActive(ctx context.Context, room, token string) (store.Res
 	if err != nil {
 		return store.Result{}, err
 	}
-	return active(s.engine.Find(ctx, room, store.Ref{Token: id}))
+	result, err := s.engine.Find(ctx, room, store.Ref{Token: id})
+	if err != nil {
+		return result, err
+	}
+	return result, s.requireTurn(ctx, room, result)
 }
 
-func active(result store.Result, err error) (store.Result, error) {
-	if err == nil && !result.Ticket.State.Active() {
-		err = notActive(result)
+func (s *Service) extend(ctx context.Context, room string, current store.Result, until time.Time) (store.Result, error) {
+	result, err := s.engine.Extend(ctx, room, current.Ticket.Token, until)
+	if err != nil {
+		return result, err
 	}
-	return result, err
+	return result, s.requireTurn(ctx, room, result)
+}
+
+// requireTurn accepts a ticket that its owner sees as active, which in bypass any live one is.
+func (s *Service) requireTurn(ctx context.Context, room string, result store.Result) error {
+	if result.Ticket.State.Active() {
+		return nil
+	}
+	if bypass, err := s.inBypass(ctx, room, result); err != nil || (bypass && result.Ticket.State.InLine()) {
+		return err
+	}
+	return notActive(result)
 }
 
 func notActive(result store.Result) error {

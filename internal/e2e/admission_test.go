@@ -140,7 +140,7 @@ func TestTheETAFollowsTheRate(t *testing.T) {
 	s.InDelta(120, *slow.ETA, 2)
 	s.Less(*slow.ETALow, *slow.ETA)
 	s.Greater(*slow.ETAHigh, *slow.ETA)
-	s.InDelta(11, slow.PollAfter, 2)
+	s.InDelta(9, slow.PollAfter, 3)
 
 	s.patchRoom(`{"rate_per_minute": 600}`)
 	s.InDelta(12, *s.poll(last).ETA, 1)

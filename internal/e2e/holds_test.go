@@ -142,11 +142,30 @@ func TestATurnThatEndsEarlyGivesUpItsSeats(t *testing.T) {
 }
 
 func TestOneTicketPassedAmongAccountsHoldsOnce(t *testing.T) {
-	s := onSQLite(t)
-	s.createRoom(`{}`)
-	show, shared := s.createShow(3, time.Minute), s.join().Token
-	for i, seat := range show.seats {
-		buyer{s, userName(i), shared}.hold(seat)
-	}
-	s.Equal(show.seats[:2], buyer{s, "ann", shared}.freeSeats(show))
+	onEachEngine(t, func(s *site) {
+		s.createRoom(`{}`)
+		shared := s.join().Token
+		for range 10 {
+			show := s.createShow(3, time.Minute)
+			inParallel(3, func(i int) { buyer{s, userName(i), shared}.hold(show.seats[i]) })
+			s.Len(buyer{s, "ann", shared}.freeSeats(show), 2)
+		}
+	})
+}
+
+func TestAHoldThatRacesARevocationDoesNotOutliveIt(t *testing.T) {
+	onEachEngine(t, func(s *site) {
+		s.createRoom(`{}`)
+		for _, seat := range s.createShow(20, time.Minute).seats {
+			ann := s.buyer("ann")
+			inParallel(2, func(i int) {
+				if i == 0 {
+					s.Contains([]int{201, 401}, ann.tryHold(seat).status)
+				} else {
+					s.do("POST", tourAdmin+"/revocations", asAdmin, bodyf(`{"token": %q}`, ann.token)).is(200)
+				}
+			})
+			s.NotContains(ann.states(), booking.Held)
+		}
+	})
 }

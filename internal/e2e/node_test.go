@@ -58,6 +58,7 @@ func TestAFullRedisRefusesJoinsAndDrainsItsLine(t *testing.T) {
 	s.NoError(redis.Client.ConfigSet(t.Context(), "maxmemory", "1").Err())
 
 	s.Contains(s.do("POST", tour+"/tickets").refuses(503, "room_full").Detail, "memory")
+	s.do("POST", tour+"/tickets", withToken(token)).is(200)
 	s.patchRoom(`{"mode": "queue"}`)
 	s.tick(1)
 	s.check(token).is(204)

@@ -175,3 +175,29 @@ func TestInBypassAnyUserCanBuy(t *testing.T) {
 		}
 	})
 }
+
+func TestInBypassAWaitingTicketActsAsAnActiveOne(t *testing.T) {
+	onEachEngine(t, func(s *site) {
+		s.createRoom(`{"mode": "bypass", "rate_per_minute": 0}`)
+		show, ann := s.createShow(1, time.Minute), s.buyer("ann")
+		buyer{s, "bob", ann.token}.tryHold(show.seats[0]).refuses(403, "wrong_user")
+		until := s.clock.Now().Add(time.Hour).Format(time.RFC3339)
+		s.do("POST", tourAdmin+"/extensions", asAdmin, bodyf(`{"user_id": "ann", "until": %q}`, until)).is(200)
+
+		ann.pay(ann.hold(show.seats[0]).ID, "key").is(201)
+		s.Equal("completed", s.poll(ann.token).Reason)
+		ann.ask("POST", tour+"/ticket/complete").is(204)
+		s.Zero(s.stats().Waiting)
+	})
+}
+
+func TestAJoinKeyThatIsUsedAgainLaterCanBuyAgain(t *testing.T) {
+	s := onSQLite(t)
+	s.createRoom(`{}`)
+	s.credit("ann", "key", 2*price).is(200)
+	for _, seat := range s.createShow(2, time.Minute).seats {
+		ann := buyer{s, "ann", s.join(withKey("a-key-that-the-client-kept")).Token}
+		ann.pay(ann.hold(seat).ID, fmt.Sprint(seat)).is(201)
+		s.clock.Advance(time.Hour)
+	}
+}

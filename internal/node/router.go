@@ -31,8 +31,9 @@ func (n *Node) route() error {
 		return problem.New(problem.MethodNotAllowed, "this route takes %s", c.Writer.Header().Get("Allow"))
 	}))
 
-	router.GET("/healthz", route.NoStore, func(c *gin.Context) { c.JSON(http.StatusOK, healthReply{Status: "ok"}) })
-	router.GET("/readyz", route.NoStore, route.Handle(n.ready))
+	probes := []string{http.MethodGet, http.MethodHead}
+	router.Match(probes, "/healthz", route.NoStore, func(c *gin.Context) { c.JSON(http.StatusOK, healthReply{Status: "ok"}) })
+	router.Match(probes, "/readyz", route.NoStore, route.Handle(n.ready))
 	router.GET("/metrics", route.Admin(n.Shop.AdminKey), gin.WrapH(registry.Handler()))
 	router.GET("/openapi.yaml", func(c *gin.Context) { c.Data(http.StatusOK, "application/yaml", []byte(api.OpenAPI())) })
 	api.MountVisitor(router, n.Queue, api.VisitorOptions{User: n.Shop.Users.Identify, TrustedProxies: n.config.TrustedProxies})

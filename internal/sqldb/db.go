@@ -48,7 +48,12 @@ type DB struct {
 // Write runs work in a transaction, again from the start if it loses a deadlock. Refusals from work pass through;
 // any other error becomes problem.Unavailable.
 func (db *DB) Write(ctx context.Context, work func(tx *gorm.DB) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	return db.WriteWithin(ctx, timeout, work)
+}
+
+// WriteWithin is Write for work that needs a time limit of its own.
+func (db *DB) WriteWithin(ctx context.Context, limit time.Duration, work func(tx *gorm.DB) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	for attempt := 1; ; attempt++ {
 		err := db.writer.WithContext(ctx).Transaction(work, &sql.TxOptions{Isolation: db.isolation})

@@ -59,7 +59,13 @@ func (db *DB) openMySQL(ctx context.Context, rawURL string, log *slog.Logger) er
 	pool := db.keep(sql.OpenDB(connector), mysqlConnections)
 	pool.SetConnMaxLifetime(5 * time.Minute)
 
-	err = db.migrate(ctx, pool)
+	greeting, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	if err = pool.PingContext(greeting); errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("no answer: %w", err)
+	} else if err == nil {
+		err = db.migrate(ctx, pool)
+	}
 	if err == nil {
 		db.writer, err = gorm.Open(gormmysql.New(gormmysql.Config{Conn: pool}), gormConfig())
 		db.reader = db.writer

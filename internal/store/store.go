@@ -37,8 +37,8 @@ type Store interface {
 	Find(ctx context.Context, room string, ref Ref) (Result, error)
 	// Extend claims an active turn and makes it last until at least the given time.
 	Extend(ctx context.Context, room string, token uuid.UUID, until time.Time) (Result, error)
-	// End ends a live ticket and hands on its slot. Only an active ticket can end as Completed.
-	End(ctx context.Context, room string, token uuid.UUID, reason Reason) (Result, error)
+	// End ends a live ticket and hands on its slot.
+	End(ctx context.Context, room string, token uuid.UUID, ending Ending) (Result, error)
 
 	// Admit promotes the head of the line as far as credit and free slots allow, and parks the absent on the way.
 	// It is one bounded pass: call it again while it reports more.

@@ -45,7 +45,8 @@ type Ticket struct {
 	State  State
 	Reason Reason
 	// Score orders the line: lowest first, ties by token.
-	Score int64
+	Score    int64
+	JoinedAt time.Time
 	// Since is when a waiting ticket was last seen, and when any other was parked, admitted or ended.
 	Since time.Time
 	// ExpiresAt is set while the ticket is active.
@@ -55,8 +56,8 @@ type Ticket struct {
 }
 
 // Join asks for a place. It finds the ticket with this token, or else the user's live ticket, or else creates one.
-// A found ticket counts as present but does not claim its turn. If it is live and anonymous, a user who has no live
-// ticket becomes its owner.
+// A found ticket counts as present but does not claim its turn. A user who brings a live anonymous ticket becomes its
+// owner, unless their own is active or further ahead; one that is further back ends as Left.
 type Join struct {
 	Token uuid.UUID
 	User  string
@@ -77,6 +78,13 @@ type Poll struct {
 type Ref struct {
 	Token uuid.UUID
 	User  string
+}
+
+// Ending says why to end a ticket.
+type Ending struct {
+	Reason Reason
+	// OnlyIfActive spares a ticket that is in line.
+	OnlyIfActive bool
 }
 
 // Outcome says whether a Result holds a ticket, and if not, why.

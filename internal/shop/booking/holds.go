@@ -2,6 +2,7 @@ package booking
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"gorm.io/gorm"
@@ -22,7 +23,16 @@ type Hold struct {
 // Hold takes all of the seats or none. It replaces the open hold that the user has for the concert, and any made
 // under the same admission, so that passing one ticket among many accounts cannot lock up the house. If it fails,
 // those stay.
-func (s *Service) Hold(ctx context.Context, hold Hold) (reservation Reservation, err error) {
+func (s *Service) Hold(ctx context.Context, hold Hold) (Reservation, error) {
+	for attempt := 1; ; attempt++ {
+		// A duplicate is a hold that another account has just made under this admission, which the next try replaces.
+		if reservation, err := s.tryHold(ctx, hold); attempt == 5 || !errors.Is(err, gorm.ErrDuplicatedKey) {
+			return reservation, err
+		}
+	}
+}
+
+func (s *Service) tryHold(ctx context.Context, hold Hold) (reservation Reservation, err error) {
 	chosen := hold.Selection
 	err = s.asUser(ctx, hold.User, func(a *account) error {
 		row := reservationRow{
@@ -100,9 +110,19 @@ func (a *account) lockReservation(id int64) (*reservationRow, error) {
 
 // ReleaseAdmission cancels the holds of a turn that has ended early.
 func (s *Service) ReleaseAdmission(ctx context.Context, admission AdmissionID) error {
-	return s.releaseAll(ctx, func(tx *gorm.DB, _ int64) *gorm.DB {
+	open := func(tx *gorm.DB, _ int64) *gorm.DB {
 		return tx.Where("admission_id = ? AND open_concert_id IS NOT NULL", admission)
+	}
+	// Most turns end with no hold, and need no transaction.
+	var held *reservationRow
+	err := s.db.Read(ctx, func(tx *gorm.DB) (err error) {
+		held, err = first[reservationRow](open(tx, 0))
+		return err
 	})
+	if held == nil {
+		return err
+	}
+	return s.releaseAll(ctx, open)
 }
 
 // ReleaseLapsed records that holds have expired. Their seats were free already.

@@ -3,12 +3,17 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"gorm.io/gorm"
 
 	"github.com/usher/usher/internal/sqldb"
 )
+
+// createTimeout allows for the largest concert.
+const createTimeout = 2 * time.Minute
 
 // Create adds a concert with its shows and seats, all or nothing.
 func (c *Catalog) Create(ctx context.Context, draft Draft) (concert Concert, err error) {
@@ -22,7 +27,7 @@ func (c *Catalog) Create(ctx context.Context, draft Draft) (concert Concert, err
 	if err != nil {
 		return Concert{}, err
 	}
-	err = c.db.Write(ctx, func(tx *gorm.DB) error {
+	err = c.db.WriteWithin(ctx, createTimeout, func(tx *gorm.DB) error {
 		row := rowOf(0, details)
 		if err := tx.Create(row).Error; err != nil {
 			return err
@@ -43,26 +48,29 @@ func createShow(tx *gorm.DB, concertID int64, draft ShowDraft) error {
 	if err := tx.Create(&show).Error; err != nil {
 		return err
 	}
-	for _, section := range draft.Sections {
-		row := sectionRow{ShowID: show.ID, Section: Section{strings.TrimSpace(section.Name), section.SeatCount, *section.Price}}
-		if err := tx.Create(&row).Error; err != nil {
-			return err
-		}
-		if err := createSeats(tx, row.ID, section.SeatCount); err != nil {
-			return err
-		}
+	sections := make([]sectionRow, len(draft.Sections))
+	for i, section := range draft.Sections {
+		sections[i] = sectionRow{ShowID: show.ID, Section: Section{strings.TrimSpace(section.Name), section.SeatCount, *section.Price}}
 	}
-	return nil
+	if err := tx.Create(sections).Error; err != nil {
+		return err
+	}
+	// MySQL does not promise consecutive ids, so they are read back.
+	if err := tx.Where("show_id = ?", show.ID).Order("id").Find(&sections).Error; err != nil {
+		return err
+	}
+	return createSeats(tx, sections)
 }
 
-// createSeats writes its integers into the statement: binding a stadium's worth takes several times as long.
-func createSeats(tx *gorm.DB, sectionID, count int64) error {
-	const perStatement = 5000
-	for first := int64(1); first <= count; first += perStatement {
-		var values []string
-		for number := first; number < first+perStatement && number <= count; number++ {
-			values = append(values, fmt.Sprintf("(%d,%d)", sectionID, number))
+// createSeats writes its integers into the statement, which spares binding a stadium's worth of parameters.
+func createSeats(tx *gorm.DB, sections []sectionRow) error {
+	var seats []string
+	for _, section := range sections {
+		for number := range section.Section.SeatCount {
+			seats = append(seats, fmt.Sprintf("(%d,%d)", section.ID, number+1))
 		}
+	}
+	for values := range slices.Chunk(seats, 5000) {
 		if err := tx.Exec("INSERT INTO usher_seats (section_id, number) VALUES " + strings.Join(values, ",")).Error; err != nil {
 			return err
 		}

@@ -6,11 +6,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"log/slog"
-	"strings"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/usher/usher/gate"
 	"github.com/usher/usher/internal/problem"
@@ -36,32 +34,21 @@ type Buyer struct {
 	TokenFor func(room string) string
 }
 
-// turn is the admitted ticket of a buyer. It is nil for one who passed in bypass mode.
-type turn struct {
-	room  string
-	token uuid.UUID
-}
-
-// admissionID hashes the parsed token, so that no other spelling of it can buy again.
-func (t *turn) admissionID() booking.AdmissionID {
-	if t == nil {
+// admissionID is nil for a buyer who passed with no ticket, in bypass mode.
+func admissionID(ticket *queue.Ticket) booking.AdmissionID {
+	if ticket == nil {
 		return nil
 	}
-	digest := sha256.Sum256(t.token[:])
+	digest := sha256.Sum256(fmt.Appendf(nil, "%s %d", ticket.Token, ticket.JoinedAt.UnixMilli()))
 	return digest[:]
 }
 
-func (c *Checkout) passGate(ctx context.Context, room string, buyer Buyer) (*turn, error) {
-	token := buyer.TokenFor(room)
-	admission, err := c.Queue.Check(ctx, room, token)
-	if err != nil || admission.ExpiresAt.IsZero() {
-		return nil, err
-	}
-	if admission.User != "" && buyer.User != "" && admission.User != buyer.User {
+func (c *Checkout) passGate(ctx context.Context, room string, buyer Buyer) (*queue.Ticket, error) {
+	ticket, err := c.Queue.Enter(ctx, room, buyer.TokenFor(room))
+	if err == nil && ticket != nil && ticket.User != "" && buyer.User != "" && ticket.User != buyer.User {
 		return nil, problem.New(problem.WrongUser, "this ticket belongs to another user")
 	}
-	parsed, err := uuid.Parse(strings.TrimSpace(token))
-	return &turn{room, parsed}, err
+	return ticket, err
 }
 
 // Seats lists a show's seats to an admitted buyer.
@@ -86,26 +73,34 @@ func (c *Checkout) Reserve(ctx context.Context, buyer Buyer, seatIDs []int64) (b
 	if err != nil {
 		return booking.Reservation{}, err
 	}
-	hold := booking.Hold{User: buyer.User, Admission: admitted.admissionID(), Selection: selection}
-	if admitted != nil {
-		hold.Until, err = c.Queue.Stretch(ctx, admitted.room, admitted.token.String(), selection.HoldTTL)
-		if errors.Is(err, queue.ErrNotActive) {
-			return booking.Reservation{}, gate.ErrNoTicket
-		} else if err != nil {
-			return booking.Reservation{}, err
-		}
+	hold := booking.Hold{User: buyer.User, Admission: admissionID(admitted), Selection: selection}
+	if admitted == nil {
+		return c.Booking.Hold(ctx, hold)
 	}
-	return c.Booking.Hold(ctx, hold)
+	if hold.Until, err = c.Queue.Stretch(ctx, admitted.Room, admitted.Token, selection.HoldTTL); errors.Is(err, queue.ErrNotActive) {
+		return booking.Reservation{}, gate.ErrNoTicket
+	} else if err != nil {
+		return booking.Reservation{}, err
+	}
+	reservation, err := c.Booking.Hold(ctx, hold)
+	if err != nil {
+		return booking.Reservation{}, err
+	}
+	// A turn that ended while the hold was being written found nothing to release.
+	if now, err := c.Queue.Poll(context.WithoutCancel(ctx), admitted.Room, admitted.Token); err == nil && now.State == queue.StateEnded {
+		c.ReleaseHolds(ctx, now)
+		return booking.Reservation{}, gate.ErrNoTicket
+	}
+	return reservation, nil
 }
 
 // ReleaseHolds is the queue's OnEnd: a turn that ends early gives up its seats. If that fails they lapse by
 // themselves, so a slow database is not allowed to hold up the queue.
-func (c *Checkout) ReleaseHolds(ctx context.Context, room, token string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+func (c *Checkout) ReleaseHolds(ctx context.Context, ended queue.Ticket) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	ended := &turn{room, uuid.MustParse(token)}
-	if err := c.Booking.ReleaseAdmission(ctx, ended.admissionID()); err != nil {
-		c.Log.WarnContext(ctx, "holds of an ended turn are left to lapse", "room", room, "error", err)
+	if err := c.Booking.ReleaseAdmission(ctx, admissionID(&ended)); err != nil {
+		c.Log.WarnContext(ctx, "holds of an ended turn are left to lapse", "room", ended.Room, "error", err)
 	}
 }
 

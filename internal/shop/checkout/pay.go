@@ -45,17 +45,17 @@ func (c *Checkout) Pay(ctx context.Context, buyer Buyer, key string, reservation
 
 	// From here a buyer who hangs up must not leave the work half done.
 	ctx = context.WithoutCancel(ctx)
-	payment, err := c.Booking.Pay(ctx, order, admitted.admissionID(), func(tx *gorm.DB, paymentID, now int64) error {
+	payment, err := c.Booking.Pay(ctx, order, admissionID(admitted), func(tx *gorm.DB, paymentID, now int64) error {
 		if admitted == nil {
 			return nil
 		}
-		return tx.Create(&pendingCompletion{paymentID, admitted.room, admitted.token.String(), now}).Error
+		return tx.Create(&pendingCompletion{paymentID, admitted.Room, admitted.Token, now}).Error
 	})
 	if err != nil {
 		return nil, err
 	}
 	if admitted != nil {
-		if err := c.finish(ctx, pendingCompletion{PaymentID: payment.ID, Room: admitted.room, Token: admitted.token.String()}); err != nil {
+		if err := c.finish(ctx, pendingCompletion{PaymentID: payment.ID, Room: admitted.Room, Token: admitted.Token}); err != nil {
 			c.Log.WarnContext(ctx, "a paid ticket is not completed yet; a job will try again", "payment", payment.ID, "error", err)
 		}
 	}

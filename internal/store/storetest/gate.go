@@ -74,10 +74,12 @@ var gateCases = []testCase{
 		r.hasEnded(store.Expired, r.extend(tokens[0], until.Add(turn)))
 	}},
 
-	{"gate/only an active ticket can be completed", func(r *room) {
+	{"gate/an ending can spare a ticket that is in line", func(r *room) {
 		r.set()
 		token := r.join(1)[0]
-		r.Equal(store.Waiting, r.end(token, store.Completed).State)
+		spared := r.ticket(r.engine.End(r.t.Context(), r.name, token, store.Ending{Reason: store.Completed, OnlyIfActive: true}))
+		r.Equal(store.Waiting, spared.State)
+		r.Equal(r.clock.Now(), spared.JoinedAt)
 		r.hasEnded(store.Revoked, r.end(token, store.Revoked))
 	}},
 

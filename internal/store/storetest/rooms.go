@@ -39,7 +39,7 @@ var roomCases = []testCase{
 			errorOf(r.engine.Check(ctx, r.name, []uuid.UUID{token})),
 			errorOf(r.engine.Find(ctx, r.name, store.Ref{Token: token})),
 			errorOf(r.engine.Extend(ctx, r.name, token, r.clock.Now())),
-			errorOf(r.engine.End(ctx, r.name, token, store.Left)),
+			errorOf(r.engine.End(ctx, r.name, token, store.Ending{Reason: store.Left})),
 			errorOf(r.engine.Admit(ctx, r.name)),
 			errorOf(r.engine.Sweep(ctx, r.name)),
 			r.engine.ClearRoom(ctx, r.name, "id"),

@@ -147,7 +147,7 @@ func (r *room) findUser(user string) store.Ticket {
 }
 
 func (r *room) end(token uuid.UUID, reason store.Reason) store.Ticket {
-	return r.ticket(r.engine.End(r.t.Context(), r.name, token, reason))
+	return r.ticket(r.engine.End(r.t.Context(), r.name, token, store.Ending{Reason: reason}))
 }
 
 func (r *room) extend(token uuid.UUID, until time.Time) store.Ticket {

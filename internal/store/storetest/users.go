@@ -56,13 +56,24 @@ var userCases = []testCase{
 		r.Equal(store.Created, r.joinUser("ann").Outcome)
 	}},
 
-	{"users/signing in adopts an anonymous ticket, unless the user has one", func(r *room) {
+	{"users/signing in with an anonymous ticket leaves the user one place, the better", func(r *room) {
 		r.set()
-		tokens := r.join(2)
-		r.Equal("ann", r.joinAs(store.Join{Token: tokens[0], User: "ann"})[0].Ticket.User)
-		r.Empty(r.joinAs(store.Join{Token: tokens[1], User: "ann"})[0].Ticket.User)
-		r.Equal("ann", r.joinAs(store.Join{Token: tokens[0], User: "bob"})[0].Ticket.User)
+		tokens := r.join(3)
+		bring := func(token uuid.UUID, user string) store.Ticket {
+			return r.joinAs(store.Join{Token: token, User: user})[0].Ticket
+		}
+		r.Equal("ann", bring(tokens[1], "ann").User)
+		r.Equal("ann", bring(tokens[1], "bob").User)
+		r.Equal(tokens[1], bring(tokens[2], "ann").Token)
+		r.Empty(r.find(tokens[2]).User)
+
+		r.Equal(tokens[0], bring(tokens[0], "ann").Token)
+		r.hasEnded(store.Left, r.find(tokens[1]))
 		r.Equal(tokens[0], r.joinUser("ann").Ticket.Token)
+		r.set(rate(60))
+		r.Equal(tokens[0], r.joinUser("ann").Ticket.Token)
+		r.Equal(tokens[0], r.joinUser("ann").Ticket.Token, "also once admitted")
+		r.Equal(tokens[0], bring(tokens[2], "ann").Token)
 	}},
 
 	{"users/ids are compared byte for byte", func(r *room) {

@@ -91,7 +91,9 @@ func unavailable(err error) error {
 	case err == nil:
 		return nil
 	case redis.IsOOMError(err):
-		return problem.New(problem.RoomFull, "the queue's Redis is out of memory; try again later").Because(err)
+		return problem.New(problem.Unavailable, "Redis is out of memory").Because(err)
+	case redis.HasErrorPrefix(err, "USHER_FORMAT"):
+		return problem.New(problem.Unavailable, "a newer Usher has written this room, so this node must be upgraded").Because(err)
 	default:
 		return problem.Unreachable("Redis", err)
 	}

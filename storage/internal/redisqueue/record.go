@@ -15,6 +15,7 @@ const (
 	stateAt  = 0
 	reasonAt = 2
 	scoreAt  = 3
+	joinedAt = 11
 	sinceAt  = 17
 	userAt   = 23
 )
@@ -42,6 +43,7 @@ func parseTicket(packed []byte, expiryOrPosition int64) store.Ticket {
 	t.State = store.State(record[stateAt])
 	t.Reason = store.Reason(record[reasonAt])
 	t.Score = int64(math.Float64frombits(binary.BigEndian.Uint64(record[scoreAt:])))
+	t.JoinedAt = time.UnixMilli(uint48(record[joinedAt:]))
 	t.Since = time.UnixMilli(uint48(record[sinceAt:]))
 	t.User = string(record[userAt:])
 	if t.State.Active() {

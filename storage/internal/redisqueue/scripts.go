@@ -23,7 +23,8 @@ var (
 	getRoomScript   = build(evenWhenFull, "get_room", "room", "credit")
 	putRoomScript   = build(evenWhenFull, "put_room", "room", "credit")
 	clearRoomScript = build(evenWhenFull, "clear_room", "room")
-	joinScript      = build(unlessFull, "join", "room", "credit", "ticket", "presence", "admission")
+	joinScript      = build(unlessFull+"local MEMORY_IS_FULL = false\n", "join", "room", "credit", "ticket", "presence", "admission")
+	rejoinScript    = build(evenWhenFull+"local MEMORY_IS_FULL = true\n", "join", "room", "credit", "ticket", "presence", "admission")
 	pollScript      = build(evenWhenFull, "poll", "room", "ticket", "presence")
 	checkScript     = build(evenWhenFull, "check", "room", "ticket", "presence")
 	findScript      = build(evenWhenFull, "find", "room", "ticket")
@@ -34,9 +35,9 @@ var (
 )
 
 // build joins an operation to the shared steps that it uses, and to the key names and constants that Go owns.
-func build(shebang, operation string, steps ...string) *redis.Script {
+func build(preamble, operation string, steps ...string) *redis.Script {
 	var source strings.Builder
-	source.WriteString(shebang)
+	source.WriteString(preamble)
 	fmt.Fprintf(&source, "local %s = unpack(KEYS)\n", strings.ToUpper(strings.Join(roomKeyNames, ", ")))
 	for _, step := range steps {
 		source.Write(mustRead("lua/shared/" + step + ".lua"))

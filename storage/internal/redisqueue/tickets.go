@@ -17,7 +17,12 @@ func (e *Engine) Join(ctx context.Context, room string, joins []store.Join) ([]s
 		join := &joins[i]
 		args = append(args, join.Token[:], join.User, join.Version, join.FindOnly)
 	}
-	return e.runForResults(ctx, joinScript, room, args)
+	results, err := e.runForResults(ctx, joinScript, room, args)
+	if redis.IsOOMError(err) {
+		// Those who have a ticket can still get it back.
+		return e.runForResults(ctx, rejoinScript, room, args)
+	}
+	return results, err
 }
 
 // Poll implements store.Store.
@@ -49,8 +54,8 @@ func (e *Engine) Extend(ctx context.Context, room string, token uuid.UUID, until
 }
 
 // End implements store.Store.
-func (e *Engine) End(ctx context.Context, room string, token uuid.UUID, reason store.Reason) (store.Result, error) {
-	return only(e.runForResults(ctx, endScript, room, append(e.arguments(2), token[:], uint8(reason))))
+func (e *Engine) End(ctx context.Context, room string, token uuid.UUID, ending store.Ending) (store.Result, error) {
+	return only(e.runForResults(ctx, endScript, room, append(e.arguments(3), token[:], uint8(ending.Reason), ending.OnlyIfActive)))
 }
 
 func (e *Engine) runForResults(ctx context.Context, script *redis.Script, room string, args []any) ([]store.Result, error) {

@@ -93,12 +93,12 @@ func (e *Engine) Extend(ctx context.Context, room string, token uuid.UUID, until
 }
 
 // End implements store.Store.
-func (e *Engine) End(ctx context.Context, room string, token uuid.UUID, reason store.Reason) (store.Result, error) {
+func (e *Engine) End(ctx context.Context, room string, token uuid.UUID, ending store.Ending) (store.Result, error) {
 	return e.withTicket(ctx, room, store.Ref{Token: token}, func(s *session, t *ticketRow) error {
-		if !t.live() || (reason == store.Completed && !t.active()) {
+		if !t.live() || (ending.OnlyIfActive && !t.active()) {
 			return nil
 		}
-		s.end(t, reason, s.now)
+		s.end(t, ending.Reason, s.now)
 		_, err := s.admit()
 		return err
 	})

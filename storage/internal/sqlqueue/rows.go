@@ -78,7 +78,7 @@ func (t *ticketRow) active() bool { return t != nil && t.State.Active() }
 func (t *ticketRow) ticket() store.Ticket {
 	ticket := store.Ticket{
 		Token: uuid.UUID(t.Token), User: t.UserID, State: t.State, Reason: t.Reason, Score: t.Score,
-		Since: time.UnixMilli(t.ChangedAt),
+		JoinedAt: time.UnixMilli(t.JoinedAt), Since: time.UnixMilli(t.ChangedAt),
 	}
 	if t.State == store.Waiting {
 		ticket.Since = time.UnixMilli(t.SeenAt)

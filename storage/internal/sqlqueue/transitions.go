@@ -37,12 +37,16 @@ func (s *session) existing(join store.Join) (*ticketRow, error) {
 		return t, err
 	}
 	usersOwn, err := s.findRef(store.Ref{User: join.User})
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case t == nil && usersOwn.live():
-		return usersOwn, nil
-	case t != nil && !usersOwn.live():
+	}
+	if usersOwn.live() {
+		if t == nil || usersOwn.active() || (t.State.InLine() && usersOwn.Score < t.Score) {
+			return usersOwn, nil
+		}
+		s.end(usersOwn, store.Left, s.now)
+	}
+	if t != nil {
 		t.UserID = join.User
 		s.save(t)
 	}

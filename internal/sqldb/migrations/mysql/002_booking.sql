@@ -42,7 +42,8 @@ CREATE TABLE IF NOT EXISTS usher_wallets (
   balance BIGINT         NOT NULL CHECK (balance >= 0)
 ) ENGINE = InnoDB;
 
--- open_concert_id is the concert while the state is held, and NULL after: one open hold for each user and concert.
+-- open_concert_id is the concert while the state is held, and NULL after: so a user, and an admission, has one open
+-- hold for each concert.
 CREATE TABLE IF NOT EXISTS usher_reservations (
   id              BIGINT         NOT NULL AUTO_INCREMENT PRIMARY KEY,
   user_id         VARBINARY(255) NOT NULL,
@@ -55,7 +56,7 @@ CREATE TABLE IF NOT EXISTS usher_reservations (
   created_at      BIGINT         NOT NULL,
   expires_at      BIGINT         NOT NULL,
   UNIQUE (user_id, open_concert_id),
-  INDEX usher_reservations_admission (admission_id),
+  UNIQUE (admission_id, open_concert_id),
   INDEX usher_reservations_due (state, expires_at),
   FOREIGN KEY (show_id) REFERENCES usher_shows (id)
 ) ENGINE = InnoDB;

@@ -51,9 +51,9 @@ CREATE TABLE usher_reservations (
   total           INTEGER NOT NULL,
   created_at      INTEGER NOT NULL,
   expires_at      INTEGER NOT NULL,
-  UNIQUE (user_id, open_concert_id)
+  UNIQUE (user_id, open_concert_id),
+  UNIQUE (admission_id, open_concert_id)
 ) STRICT;
-CREATE INDEX usher_reservations_admission ON usher_reservations (admission_id);
 CREATE INDEX usher_reservations_due ON usher_reservations (state, expires_at);
 
 CREATE TABLE usher_reserved_seats (

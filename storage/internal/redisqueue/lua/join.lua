@@ -3,7 +3,7 @@
 -- A second run finds the tickets by their tokens.
 
 require_room()
-local vacancies = room.max_waiting - call('HLEN', LINE)
+local vacancies = MEMORY_IS_FULL and 0 or room.max_waiting - call('HLEN', LINE)
 
 local function existing(token, user)
   local t = find(token)
@@ -12,7 +12,10 @@ local function existing(token, user)
   end
   local users_own = find_by_user(user)
   if is_live(users_own) then
-    return t or users_own
+    if not t or is_active(users_own) or (in_line(t) and users_own.score < t.score) then
+      return users_own
+    end
+    end_ticket(users_own, $LEFT, now)
   end
   if t then
     t.user = user

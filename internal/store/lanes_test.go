@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -104,4 +105,42 @@ func TestAPanicFailsOnlyItsBatch(t *testing.T) {
 	out, err := lanes.Do(t.Context(), "room", 5)
 	require.NoError(t, err)
 	require.Equal(t, 2, out)
+}
+
+func TestASlowLaneShedsBeforeItIsFull(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, callers := newGated(), &sync.WaitGroup{}
+		g.call(t, callers, 10*PassSize, nil)
+		time.Sleep(2 * longestWait)
+		g.call(t, callers, 1, errOverloaded)
+		close(g.proceed)
+		callers.Wait()
+	})
+}
+
+func TestPressureFollowsLastingLoad(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lanes := newLanes(func(_ context.Context, _ string, in []int) ([]int, error) {
+			time.Sleep(20 * time.Millisecond)
+			return in, nil
+		})
+		pressureUnder := func(clients, callsEach int) float64 {
+			var load sync.WaitGroup
+			for range clients {
+				load.Go(func() {
+					for range callsEach {
+						_, err := lanes.Do(t.Context(), "room", 0)
+						assert.NoError(t, err)
+					}
+				})
+			}
+			load.Wait()
+			return lanes.Pressure()
+		}
+		require.Zero(t, pressureUnder(200, 1), "one burst")
+		require.Zero(t, pressureUnder(8, 200))
+		require.InDelta(t, 1, pressureUnder(128, 200), 0)
+		time.Sleep(10 * time.Second)
+		require.Zero(t, pressureUnder(1, 1))
+	})
 }
