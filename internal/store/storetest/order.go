@@ -57,6 +57,21 @@ var orderCases = []testCase{
 		r.EqualValues(1, results[2].Ticket.Position)
 	}},
 
+	{"order/each join of a mixed batch gets its exact place", func(r *room) {
+		r.set()
+		earlier := r.join(3)
+		r.set(rate(60))
+		twice := store.Join{Token: uuid.New()}
+		var places []int64
+		for _, result := range r.joinAs(
+			store.Join{Token: uuid.New(), User: "ann"}, twice, store.Join{Token: earlier[2]}, store.Join{Token: uuid.New(), User: "ann"},
+			store.Join{Token: uuid.New()}, twice, store.Join{Token: uuid.New()}, store.Join{Token: uuid.New()},
+		) {
+			places = append(places, result.Ticket.Position)
+		}
+		r.Equal([]int64{2, 3, 1, 2, 4, 3, 5, 6}, places)
+	}},
+
 	{"order/a newcomer's join admits those ahead first", func(r *room) {
 		r.set()
 		earlier := r.join(2)

@@ -14,8 +14,10 @@ import (
 func (e *Engine) Join(ctx context.Context, room string, joins []store.Join) ([]store.Result, error) {
 	args := e.arguments(4 * len(joins))
 	for i := range joins {
-		join := &joins[i]
-		args = append(args, join.Token[:], join.User, join.Version, join.FindOnly)
+		args = append(args, joins[i].Token[:])
+	}
+	for i := range joins {
+		args = append(args, joins[i].User, joins[i].Version, joins[i].FindOnly)
 	}
 	results, err := e.runForResults(ctx, joinScript, room, args)
 	if redis.IsOOMError(err) {
@@ -27,11 +29,14 @@ func (e *Engine) Join(ctx context.Context, room string, joins []store.Join) ([]s
 
 // Poll implements store.Store.
 func (e *Engine) Poll(ctx context.Context, room string, polls []store.Poll) ([]store.Result, error) {
-	args := e.arguments(2 * len(polls))
+	args, hidden := e.arguments(1+len(polls)), make([]byte, len(polls))
 	for i := range polls {
-		args = append(args, polls[i].Token[:], polls[i].Hidden)
+		args = append(args, polls[i].Token[:])
+		if polls[i].Hidden {
+			hidden[i] = 1
+		}
 	}
-	return e.runForResults(ctx, pollScript, room, args)
+	return e.runForResults(ctx, pollScript, room, append(args, hidden))
 }
 
 // Check implements store.Store.

@@ -1,17 +1,30 @@
 -- ARGV[2…] tokens.
--- Reply: see new_reply.
+-- Reply: see reply.lua.
 -- A second run is another check.
 
 require_room()
-local reply = new_reply()
-for i = 2, #ARGV do
-  local t = find(ARGV[i])
-  if t and is_active(t) then
-    claim(t)
-    extend(t, min(now + room.active_ttl, t.since + room.max_active_ttl))
-  elseif t then
-    attend(t, false)
-  end
-  answer(reply, t and $FOUND or $MISSING, t)
+local records, expiries = call('HMGET', TURNS, unpack(ARGV, 2)), call('HMGET', EXPIRY, unpack(ARGV, 2))
+
+local function renewal(admitted_at)
+  return min(now + room.active_ttl, admitted_at + room.max_active_ttl)
 end
-return finish(reply)
+
+for i = 1, #ARGV - 1 do
+  local token, record, expires_at = ARGV[i + 1], records[i], tonumber(expiries[i])
+  -- Nearly every check is of a claimed turn in progress, whose record stays as it is.
+  if expires_at and now < expires_at and byte(record) == $CLAIMED then
+    local t = { token = token, expires_at = expires_at }
+    extend(t, renewal(parse(SINCE, record, SINCE_AT)))
+    answer_packed(i, $FOUND, token .. record, t.expires_at)
+  else
+    local t = find(token)
+    if t and is_active(t) then
+      claim(t)
+      extend(t, renewal(t.since))
+    elseif t then
+      attend(t, false)
+    end
+    answer(i, t)
+  end
+end
+return finish_reply()

@@ -1,5 +1,5 @@
 -- ARGV[2] token; ARGV[3] reason; ARGV[4] '1' to spare a ticket that is in line.
--- Reply: see new_reply.
+-- Reply: see reply.lua.
 -- A second run finds the ticket ended.
 
 require_room()
@@ -8,4 +8,5 @@ if is_live(t) and (is_active(t) or ARGV[4] ~= '1') then
   end_ticket(t, reason, now)
   admit()
 end
-return finish(answer(new_reply(), t and $FOUND or $MISSING, t))
+answer(1, t)
+return finish_reply()

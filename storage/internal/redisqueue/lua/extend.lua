@@ -1,5 +1,5 @@
 -- ARGV[2] token; ARGV[3] the time until which its turn must last.
--- Reply: see new_reply.
+-- Reply: see reply.lua.
 -- The time is absolute, so a second run adds nothing.
 
 require_room()
@@ -8,4 +8,5 @@ if t and is_active(t) then
   claim(t)
   extend(t, ARGV[3] + 0)
 end
-return finish(answer(new_reply(), t and $FOUND or $MISSING, t))
+answer(1, t)
+return finish_reply()

@@ -1,5 +1,5 @@
 -- ARGV[2] token; ARGV[3] user, which is used unless it is ''.
--- Reply: see new_reply.
+-- Reply: see reply.lua.
 -- It only applies deadlines, and each of those once.
 
 require_room()
@@ -9,4 +9,5 @@ if ARGV[3] ~= '' then
 else
   t = find(ARGV[2])
 end
-return finish(answer(new_reply(), t and $FOUND or $MISSING, t))
+answer(1, t)
+return finish_reply()

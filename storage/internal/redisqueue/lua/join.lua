@@ -1,9 +1,39 @@
--- ARGV[2…] four for each join: token, user or '', version of the settings, '1' if it may only find a ticket.
--- Reply: see new_reply.
+-- ARGV[2…] the token of each join; then three for each: user or '', version of the settings, '1' if it may only find
+-- a ticket.
+-- Reply: see reply.lua.
 -- A second run finds the tickets by their tokens.
 
 require_room()
+local joins = (#ARGV - 1) / 4
 local vacancies = MEMORY_IS_FULL and 0 or room.max_waiting - call('HLEN', LINE)
+local in_line_before = call('HMGET', LINE, unpack(ARGV, 2, joins + 1))
+local in_turns_before = call('HMGET', TURNS, unpack(ARGV, 2, joins + 1))
+local last_arrival = $ARRIVAL_BAND + (call('HGET', ROOM, 'joined') or 0)
+
+-- New tickets are written together. One that is not yet written has its token and record in `unwritten`.
+local scores, records, unwritten, pending = {}, {}, {}, 0
+local made_for_token, made_for_user = {}, {}
+
+local function write_new_tickets()
+  if pending > 0 then
+    call('ZADD', WAITING, unpack(scores, 1, pending))
+    call('HSET', LINE, unpack(records, 1, pending))
+    pending = 0
+  end
+end
+
+local function create(i, token, user)
+  vacancies, last_arrival = vacancies - 1, last_arrival + 1
+  count('joined', 1)
+  local record = pack(LAYOUT, $WAITING, 0, 0, last_arrival, now, now) .. user
+  scores[pending + 1], scores[pending + 2] = digits(last_arrival), token
+  records[pending + 1], records[pending + 2] = token, record
+  pending, unwritten[i], made_for_token[token] = pending + 2, token .. record, true
+  if user ~= '' then
+    made_for_user[user] = true
+    call('HSET', LINE_USERS, user, token)
+  end
+end
 
 local function existing(token, user)
   local t = find(token)
@@ -24,8 +54,13 @@ local function existing(token, user)
   return t
 end
 
-local function join(token, user, version, find_only)
-  local t = existing(token, user)
+local function join(i, token, user, version, find_only)
+  local repeated = made_for_token[token] or made_for_user[user]
+  if repeated then
+    write_new_tickets()
+    unwritten = {}
+  end
+  local t = (repeated or user ~= '' or in_line_before[i] or in_turns_before[i]) and existing(token, user)
   if t then
     attend(t, false)
     return $FOUND, t.token
@@ -36,26 +71,28 @@ local function join(token, user, version, find_only)
   elseif vacancies <= 0 then
     return $FULL
   end
-  vacancies = vacancies - 1
-  t = {
-    token = token, user = user, state = $WAITING, missed = 0, reason = 0, joined_at = now, since = now,
-    score = $ARRIVAL_BAND + call('HINCRBY', ROOM, 'joined', '1'),
-  }
-  index(t)
-  store_record(t)
+  create(i, token, user)
   return $CREATED, token
 end
 
 local outcomes, tokens = {}, {}
-for i = 2, #ARGV, 4 do
-  local n = #outcomes + 1
-  outcomes[n], tokens[n] = join(ARGV[i], ARGV[i + 1], ARGV[i + 2], ARGV[i + 3] == '1')
+for i = 1, joins do
+  local at = joins + 3 * i - 1
+  outcomes[i], tokens[i] = join(i, ARGV[i + 1], ARGV[at], ARGV[at + 1], ARGV[at + 2] == '1')
 end
+local place = pending / 2
+write_new_tickets()
 admit()
 
-local reply = new_reply()
-for n, outcome in ipairs(outcomes) do
-  local t = tokens[n] and find(tokens[n])
-  answer(reply, outcome, t, t and position(t))
+-- The tickets just written are the last in line, so their places need no search, unless admission has reached them.
+place = call('ZCARD', WAITING) - place
+for i = 1, joins do
+  place = unwritten[i] and place + 1 or place
+  if unwritten[i] and place > 0 then
+    answer_packed(i, $CREATED, unwritten[i], place)
+  else
+    local t = tokens[i] and find(tokens[i])
+    answer(i, t, t and position(t), outcomes[i])
+  end
 end
-return finish(reply)
+return finish_reply()

@@ -1,23 +1,42 @@
--- ARGV[2…] two for each poll: token, '1' if it is hidden.
--- Reply: see new_reply.
+-- ARGV[2…] tokens; last, a byte for each: 1 if the poll is hidden.
+-- Reply: see reply.lua.
 -- A second run is another poll.
 
 require_room()
-local tickets = {}
-for i = 2, #ARGV, 2 do
-  local t, hidden = find(ARGV[i]), ARGV[i + 1] == '1'
-  if t then
-    attend(t, hidden)
-    if not hidden then
-      claim(t)
+local polls, hidden = #ARGV - 2, ARGV[#ARGV]
+local records = call('HMGET', LINE, unpack(ARGV, 2, polls + 1))
+
+-- Nearly every poll is of a waiting ticket, which has no deadline. Its record is patched, never unpacked, and all
+-- are written in one call.
+local others, writes, written = {}, {}, 0
+local seen_now, fresh_from = pack(SINCE, now), now - room.presence_step
+for i = 1, polls do
+  local token, record = ARGV[i + 1], records[i]
+  if not record or byte(record) ~= $WAITING then
+    local t, is_hidden = find(token), byte(hidden, i) == 1
+    if t then
+      attend(t, is_hidden)
+      if not is_hidden then
+        claim(t)
+      end
     end
+    records[i], others[i] = false, t
+  elseif parse(SINCE, record, SINCE_AT) < fresh_from then
+    record = sub(record, 1, SINCE_AT - 1) .. seen_now .. sub(record, USER_AT)
+    records[i], writes[written + 1], writes[written + 2], written = record, token, record, written + 2
   end
-  tickets[i / 2] = t or false
+end
+if written > 0 then
+  call('HSET', LINE, unpack(writes))
 end
 
 -- Positions come last, so that they include whoever this batch brought back.
-local reply = new_reply()
-for _, t in ipairs(tickets) do
-  answer(reply, t and $FOUND or $MISSING, t, t and position(t))
+for i = 1, polls do
+  local token = ARGV[i + 1]
+  if records[i] then
+    answer_packed(i, $FOUND, token .. records[i], call('ZRANK', WAITING, token) + 1)
+  else
+    answer(i, others[i], others[i] and position(others[i]))
+  end
 end
-return finish(reply)
+return finish_reply()

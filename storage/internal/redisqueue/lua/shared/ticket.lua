@@ -1,10 +1,11 @@
 -- Tickets: their record, the indexes that follow their state, and their deadlines.
 
 -- state, missed a turn, reason, score, joined at, since; then the user. record.go reads the same layout.
-local LAYOUT = '>BBBdI6I6'
+local LAYOUT, SINCE, SINCE_AT, USER_AT = '>BBBdI6I6', '>I6', 18, 24
+local byte, sub, pack, parse = string.byte, string.sub, struct.pack, struct.unpack
 
 local function pack_record(t)
-  return struct.pack(LAYOUT, t.state, t.missed, t.reason, t.score, t.joined_at, t.since) .. t.user
+  return pack(LAYOUT, t.state, t.missed, t.reason, t.score, t.joined_at, t.since) .. t.user
 end
 
 local function in_line(t)
@@ -27,10 +28,10 @@ local function homes(t)
 end
 
 local function unpack_record(token, record)
-  local state, missed, reason, score, joined_at, since, user_at = struct.unpack(LAYOUT, record)
+  local state, missed, reason, score, joined_at, since = parse(LAYOUT, record)
   local t = {
     token = token, state = state, missed = missed, reason = reason, score = score, joined_at = joined_at,
-    since = since, user = string.sub(record, user_at),
+    since = since, user = sub(record, USER_AT),
   }
   if is_active(t) then
     t.expires_at = call('HGET', EXPIRY, token) + 0
@@ -175,18 +176,4 @@ local function position(t)
     return call('ZCOUNT', WAITING, '-inf', '(' .. digits(t.score)) + 1
   end
   return 0
-end
-
--- A reply is the room's version and the time, then for each request: the outcome, the token and record (or ''), and
--- the expiry of an active ticket or else its place.
-local function new_reply()
-  return { room.version, now }
-end
-
-local function answer(reply, outcome, t, place)
-  local n = #reply
-  reply[n + 1] = outcome
-  reply[n + 2] = t and t.token .. pack_record(t) or ''
-  reply[n + 3] = t and is_active(t) and t.expires_at or place or 0
-  return reply
 end

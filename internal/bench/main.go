@@ -1,0 +1,60 @@
+// Command bench measures Usher beside its baselines. Start it with scripts/bench.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+)
+
+// A suite sets up its servers, and returns the table of what it measured.
+var suites = map[string]func(*lab) *table{
+	"queue":   queueSuite,
+	"engines": enginesSuite,
+	"upkeep":  upkeepSuite,
+}
+
+type runCommand struct {
+	Suites   []string      `arg:"" optional:"" enum:"${suites}" help:"Any of ${suites} (default: all)."`
+	Usher    string        `required:"" hidden:""`
+	Rounds   int           `default:"5" help:"Each figure is the median of this many."`
+	Duration time.Duration `default:"4s" help:"Length of one measurement, in whole seconds."`
+	AOF      bool          `help:"Run Redis with appendonly yes and appendfsync everysec."`
+}
+
+func (c *runCommand) Run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if c.Rounds < 1 || c.Duration < time.Second {
+		return errors.New("--rounds must be at least 1, and --duration at least 1s")
+	}
+	if len(c.Suites) == 0 {
+		c.Suites = slices.Sorted(maps.Keys(suites))
+	}
+	for _, name := range c.Suites {
+		results, err := inLab(ctx, c, name, suites[name])
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		fmt.Printf("\n## %s\n\n%s", name, results)
+	}
+	return nil
+}
+
+func main() {
+	var commands struct {
+		Run      runCommand      `cmd:""`
+		Baseline baselineCommand `cmd:"" hidden:""`
+	}
+	command := kong.Parse(&commands, kong.Vars{"suites": strings.Join(slices.Sorted(maps.Keys(suites)), ",")})
+	command.FatalIfErrorf(command.Run())
+}

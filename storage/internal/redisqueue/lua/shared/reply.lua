@@ -1,0 +1,21 @@
+-- A reply is the room's version and the time, then three values for each request: the outcome, the token and record
+-- (or ''), and the expiry of an active ticket or else its place.
+
+local reply = { '', now }
+
+local function answer_packed(i, outcome, packed, number)
+  reply[3 * i], reply[3 * i + 1], reply[3 * i + 2] = outcome, packed, number
+end
+
+local function answer(i, t, place, outcome)
+  if t then
+    answer_packed(i, outcome or $FOUND, t.token .. pack_record(t), is_active(t) and t.expires_at or place or 0)
+  else
+    answer_packed(i, outcome or $MISSING, '', 0)
+  end
+end
+
+local function finish_reply()
+  reply[1] = room.version
+  return finish(reply)
+end
