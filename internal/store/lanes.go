@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -101,6 +102,8 @@ func (l *Lanes[In, Out]) drain(room string) {
 			l.failQueued(room, next.err)
 		}
 		l.finish(next)
+		// Requests that are ready to run get into the next batch, which doubles its size on a busy node.
+		runtime.Gosched()
 	}
 }
 
