@@ -1,0 +1,120 @@
+package rehearsal
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/usher/usher/internal/client"
+	"github.com/usher/usher/internal/wire"
+	"github.com/usher/usher/queue"
+)
+
+var smallCrowd = Crowd{Visitors: 100, Arrival: Even, ArriveOver: seconds(5), Visit: seconds(4), Seed: 1}
+
+func fivePerSecond(s *queue.Settings) { s.RatePerMinute, s.AbsentAfter = 300, seconds(10) }
+
+func TestASoundRoomPasses(t *testing.T) {
+	onStage(t, func(s *stage) {
+		crowd := smallCrowd
+		crowd.Visitors, crowd.Leave, crowd.Sleep, crowd.SleepFor = 300, 0.2, 0.1, seconds(15)
+		report := s.rehearse(crowd, s.set(fivePerSecond))
+		s.Equal(Violations{}, report.Violations)
+		s.True(report.Passed)
+		s.Equal(300, report.Completed+report.Left)
+		s.Positive(report.Slept)
+		s.InEpsilon(300, *report.AchievedRatePerMinute, 0.05)
+
+		stats := s.stats()
+		s.EqualValues(stats.CompletedTotal, report.Completed)
+		s.InEpsilon(stats.AdmittedTotal-stats.CompletedTotal, report.UnclaimedTurns, 0.25, "the estimate against the server's count")
+		s.Zero(stats.Waiting+stats.Parked+stats.Active, "every ticket was given back")
+	})
+}
+
+func TestBrokenPromisesAreCaught(t *testing.T) {
+	t.Run("a rate above the promised one", func(t *testing.T) {
+		onStage(t, func(s *stage) {
+			limits := s.set(fivePerSecond)
+			limits.RatePerMinute = new(200)
+			report := s.rehearse(smallCrowd, limits)
+			s.Positive(report.Violations.Rate)
+			s.Contains(report.Text(), "BROKEN")
+		})
+	})
+	t.Run("a cap off by one", func(t *testing.T) {
+		onStage(t, func(s *stage) {
+			limits := s.set(func(settings *queue.Settings) { settings.MaxActive = new(11) })
+			limits.MaxActive = new(10)
+			s.Equal(Violations{Cap: 1}, s.rehearse(smallCrowd, limits).Violations)
+		})
+	})
+	t.Run("a side door", func(t *testing.T) {
+		onStage(t, func(s *stage) {
+			limits := s.set(fivePerSecond)
+			_, err := s.service.EditRoom(s.t.Context(), "side", func(*queue.Room) error { return nil })
+			s.NoError(err)
+			honest := s.handler
+			var joins atomic.Int64
+			var favourite atomic.Value
+			s.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				lucky := strings.HasSuffix(r.URL.Path, "/tickets") && joins.Add(1) == 80
+				if lucky || favourite.Load() == r.Header.Get(wire.TokenHeader) {
+					r.URL.Path = strings.Replace(r.URL.Path, "/sale/", "/side/", 1)
+				}
+				honest.ServeHTTP(w, r)
+				if cookie, err := http.ParseSetCookie(w.Header().Get("Set-Cookie")); lucky && err == nil {
+					favourite.Store(cookie.Value)
+				}
+			})
+			report := s.rehearse(smallCrowd, limits)
+			s.Positive(report.Violations.Order)
+			s.False(report.Passed)
+		})
+	})
+	t.Run("an open gate", func(t *testing.T) {
+		onStage(t, func(s *stage) {
+			limits, honest := s.set(fivePerSecond), s.handler
+			s.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if strings.HasSuffix(r.URL.Path, "/check") {
+					w.WriteHeader(http.StatusNoContent)
+					return
+				}
+				honest.ServeHTTP(w, r)
+			})
+			s.Positive(s.rehearse(smallCrowd, limits).Violations.Gate)
+		})
+	})
+	t.Run("a dropped line", func(t *testing.T) {
+		onStage(t, func(s *stage) {
+			limits := s.set(fivePerSecond)
+			time.AfterFunc(8*time.Second, func() { s.NoError(s.service.ClearRoom(s.t.Context(), "sale")) })
+			s.Positive(s.rehearse(smallCrowd, limits).Violations.LostPlaces)
+		})
+	})
+}
+
+func TestTheTimeLimitStillGivesAReport(t *testing.T) {
+	onStage(t, func(s *stage) {
+		report := s.run(Plan{Crowd: smallCrowd, Limits: s.set(fivePerSecond), Connections: 8, TimeLimit: 9 * time.Second})
+		s.True(report.CutShort && report.Passed)
+		s.Zero(s.stats().Waiting)
+
+		var page bytes.Buffer
+		report.Room = "<script>"
+		s.NoError(report.WriteHTML(&page))
+		s.Contains(page.String(), "<svg")
+		s.NotRegexp(`<script|<link|src=|NaN`, page.String())
+	})
+}
+
+func TestAnUnknownRoomFailsAtOnce(t *testing.T) {
+	onStage(t, func(s *stage) {
+		_, err := New(client.Room{Client: client.Over(s), Name: "sael"}, Plan{Crowd: smallCrowd}).Run(context.Background())
+		s.ErrorIs(err, queue.ErrRoomNotFound)
+	})
+}
