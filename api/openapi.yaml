@@ -263,6 +263,9 @@ paths:
       responses:
         "200":
           description: One page.
+          headers: &cacheable
+            ETag: {required: true, schema: {type: string}}
+            Cache-Control: {required: true, schema: {type: string, pattern: "^public, "}}
           content:
             application/json:
               schema:
@@ -271,6 +274,60 @@ paths:
                 properties:
                   concerts: {type: array, items: {$ref: "#/components/schemas/ConcertSummary"}}
                   next_after: {$ref: "#/components/schemas/NextAfter"}
+        "304": &unchanged {description: "`If-None-Match` names the current ETag.", headers: *cacheable}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/concerts/featured:
+    get:
+      tags: [shop]
+      operationId: listFeatured
+      summary: The ten most viewed concerts of each category
+      description: Views are up to an hour old. Of two concerts with equal views, the newer comes first.
+      responses:
+        "200":
+          description: The first 200 categories, in byte order.
+          headers: *cacheable
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [categories]
+                properties:
+                  categories:
+                    type: array
+                    items:
+                      type: object
+                      required: [category, concerts]
+                      properties:
+                        category: {type: string}
+                        concerts: {type: array, items: {$ref: "#/components/schemas/FeaturedConcert"}}
+        "304": *unchanged
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/concerts/popular:
+    get:
+      tags: [shop]
+      operationId: listPopular
+      summary: The concerts that sold the most seats in a day or a week
+      parameters:
+        - name: period
+          in: query
+          description: Days are in UTC, and weeks run from Monday to Sunday.
+          schema: {type: string, enum: [daily, weekly], default: daily}
+        - {name: date, in: query, description: Any day of the period. Today by default., schema: {type: string, format: date}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 10}}
+      responses:
+        "200":
+          description: Concerts that sold nothing are left out. Of two that sold equally, the newer comes first.
+          headers: *cacheable
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [period, date, concerts]
+                properties:
+                  period: {type: string, enum: [daily, weekly]}
+                  date: {type: string, format: date, description: The period's first day.}
+                  concerts: {type: array, items: {$ref: "#/components/schemas/PopularConcert"}}
+        "304": *unchanged
         default: {$ref: "#/components/responses/Problem"}
   /v1/concerts/{id}:
     parameters: [{$ref: "#/components/parameters/ID"}]
@@ -278,8 +335,13 @@ paths:
       tags: [shop]
       operationId: getConcert
       summary: Read a concert with its shows
+      description: Counts as a view.
       responses:
-        "200": {$ref: "#/components/responses/Concert"}
+        "200":
+          description: The concert.
+          headers: *cacheable
+          content: {application/json: {schema: {$ref: "#/components/schemas/Concert"}}}
+        "304": *unchanged
         default: {$ref: "#/components/responses/Problem"}
   /v1/shows/{id}/seats:
     parameters: [{$ref: "#/components/parameters/ID"}]
@@ -291,7 +353,7 @@ paths:
       parameters: [{name: section, in: query, description: Only this section., schema: {type: string}}]
       responses:
         "200":
-          description: The seats, in order of id.
+          description: The seats, in order of id, as of up to a second ago.
           content:
             application/json:
               schema:
@@ -612,6 +674,26 @@ components:
         category: *category
         room: *room
         hold_ttl: *holdTTL
+    FeaturedConcert:
+      type: object
+      required: [id, title, category, room, hold_ttl, views]
+      properties:
+        id: {type: integer, format: int64}
+        title: *title
+        category: *category
+        room: *room
+        hold_ttl: *holdTTL
+        views: {type: integer, format: int64}
+    PopularConcert:
+      type: object
+      required: [id, title, category, room, hold_ttl, seats_sold]
+      properties:
+        id: {type: integer, format: int64}
+        title: *title
+        category: *category
+        room: *room
+        hold_ttl: *holdTTL
+        seats_sold: {type: integer, format: int64, description: In the period.}
     Concert:
       type: object
       required: [id, title, category, room, hold_ttl, shows]

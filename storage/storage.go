@@ -83,6 +83,9 @@ func (s *Storage) Queue() store.Store { return s.queue }
 // SQL is the database, or nil. It serves Usher's own features, and its type is not part of the public API.
 func (s *Storage) SQL() *sqldb.DB { return s.sql }
 
+// Redis is the connection to Redis, or nil. Like SQL, it is not part of the public API.
+func (s *Storage) Redis() *redisconn.Conn { return s.redis }
+
 // Close closes every connection.
 func (s *Storage) Close() error {
 	var errs []error

@@ -12,7 +12,7 @@ import (
 const simpleLine = "simple:waiting"
 
 // baselineCommand serves what Usher is measured against, in a process of its own and with no logging or metrics.
-type baselineCommand struct{ Listen, Redis string }
+type baselineCommand struct{ Listen, Redis, DB, Page string }
 
 type ticket struct {
 	Token     string `json:"token"`
@@ -45,6 +45,9 @@ func (b *baselineCommand) Run() error {
 			return err
 		}
 		mountSimpleDesign(router, redis.NewClient(options))
+	}
+	if b.DB != "" {
+		mountFeatured(router, b.DB, b.Page)
 	}
 	return router.Run(b.Listen)
 }

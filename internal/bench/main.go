@@ -18,9 +18,10 @@ import (
 
 // A suite sets up its servers, and returns the table of what it measured.
 var suites = map[string]func(*lab) *table{
-	"queue":   queueSuite,
-	"engines": enginesSuite,
-	"upkeep":  upkeepSuite,
+	"queue":     queueSuite,
+	"engines":   enginesSuite,
+	"upkeep":    upkeepSuite,
+	"catalogue": catalogueSuite,
 }
 
 type runCommand struct {

@@ -16,9 +16,9 @@ const price = 2499
 
 // show is the one show of a concert, all of whose seats cost the price.
 type show struct {
-	concertID int64
-	seatsPath string
-	seats     []int64
+	id, concertID int64
+	seatsPath     string
+	seats         []int64
 }
 
 func (s *site) createShow(seats int, holdTTL time.Duration) show {
@@ -26,12 +26,8 @@ func (s *site) createShow(seats int, holdTTL time.Duration) show {
 		`{"title": "Tour", "category": "rock", "room": "tour", "hold_ttl": "%v", "shows": [
 			{"starts_at": "2027-05-01T19:30:00Z", "sections": [{"name": "A", "seat_count": %d, "price": %d}]}]}`,
 		holdTTL, seats, price)).is(201))
-	created := show{concertID: concert.ID, seatsPath: fmt.Sprintf("/v1/shows/%d/seats", concert.Shows[0].ID)}
-	listed, err := s.nodes[0].Shop.Booking.Seats(s.t.Context(), concert.Shows[0].ID, "")
-	s.NoError(err)
-	for _, seat := range listed {
-		created.seats = append(created.seats, seat.ID)
-	}
+	created := show{id: concert.Shows[0].ID, concertID: concert.ID, seatsPath: fmt.Sprintf("/v1/shows/%d/seats", concert.Shows[0].ID)}
+	created.seats = s.freeSeats(created)
 	return created
 }
 
@@ -82,9 +78,12 @@ func (b buyer) states() []booking.State {
 	return states
 }
 
-func (b buyer) freeSeats(of show) []int64 {
+// freeSeats asks the database, since the seat map is up to a second old.
+func (s *site) freeSeats(of show) []int64 {
 	free := []int64{}
-	for _, seat := range as[struct{ Seats []booking.Seat }](b.ask("GET", of.seatsPath).is(200)).Seats {
+	seats, err := s.nodes[0].Shop.Booking.Seats(s.t.Context(), of.id, "")
+	s.NoError(err)
+	for _, seat := range seats {
 		if seat.Available {
 			free = append(free, seat.ID)
 		}

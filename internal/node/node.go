@@ -6,11 +6,14 @@ import (
 	"errors"
 	"log/slog"
 	"net/netip"
+	"slices"
 	"sync/atomic"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/usher/usher/internal/auth"
+	"github.com/usher/usher/internal/cache"
+	"github.com/usher/usher/internal/metrics"
 	"github.com/usher/usher/internal/shop"
 	"github.com/usher/usher/internal/shop/booking"
 	"github.com/usher/usher/internal/shop/catalog"
@@ -40,6 +43,8 @@ type Node struct {
 	Stores *storage.Storage
 
 	config   Config
+	metrics  *metrics.Registry
+	cache    *cache.Layers
 	draining atomic.Bool
 }
 
@@ -55,28 +60,44 @@ func Open(ctx context.Context, config Config) (*Node, error) {
 		return nil, err
 	}
 	n := &Node{Stores: stores, config: config, Shop: &shop.Routes{Users: auth.NewUsers(config.UserSecret), AdminKey: adminKey}}
-	n.assemble()
-	if err := n.route(); err != nil {
+	n.metrics = metrics.New(config.Version)
+	if err = n.assemble(ctx); err == nil {
+		err = n.route()
+	}
+	if err != nil {
 		return nil, errors.Join(err, n.Close())
 	}
 	return n, nil
 }
 
-func (n *Node) assemble() {
+func (n *Node) assemble(ctx context.Context) (err error) {
 	options := queue.Options{Secret: []byte(n.config.Secret)}
-	if db := n.Stores.SQL(); n.config.Booking {
-		n.Shop.Booking = booking.New(db)
-		n.Shop.Checkout = &checkout.Checkout{Booking: n.Shop.Booking, DB: db, Log: n.config.Log}
-		n.Shop.Catalog = catalog.New(db, n.Shop.Checkout.CheckRoom)
-		options.OnEnd = n.Shop.Checkout.ReleaseHolds
+	if !n.config.Booking {
+		n.Queue = queue.New(n.Stores.Queue(), options)
+		n.Jobs = n.Queue.Jobs()
+		return nil
 	}
+	db, shop := n.Stores.SQL(), n.Shop
+	if n.cache, err = cache.Open(ctx, db, n.Stores.Redis(), n.metrics, n.config.Log); err != nil {
+		return err
+	}
+	shop.Booking = booking.New(db)
+	shop.Checkout = &checkout.Checkout{Booking: shop.Booking, Maps: checkout.NewSeatMaps(n.cache), DB: db, Log: n.config.Log}
+	shop.Catalog = catalog.New(db, n.cache, shop.Checkout.CheckRoom)
+	options.OnEnd = shop.Checkout.ReleaseHolds
 	n.Queue = queue.New(n.Stores.Queue(), options)
-	n.Jobs = n.Queue.Jobs()
-	if n.config.Booking {
-		n.Shop.Checkout.Queue = n.Queue
-		n.Jobs = append(n.Jobs, n.Shop.Checkout.Jobs()...)
-	}
+	shop.Checkout.Queue, shop.Checkout.Catalog = n.Queue, shop.Catalog
+	n.Jobs = slices.Concat(n.Queue.Jobs(), shop.Checkout.Jobs(), shop.Catalog.Jobs(), n.cache.Jobs())
+	return nil
 }
 
-// Close closes the stores.
-func (n *Node) Close() error { return n.Stores.Close() }
+// Close saves what is only in memory, and closes the stores.
+func (n *Node) Close() error {
+	if n.Shop.Catalog != nil {
+		if err := n.Shop.Catalog.FlushViews(context.Background()); err != nil {
+			n.config.Log.Warn("the latest view counts are lost", "error", err)
+		}
+		n.cache.Close()
+	}
+	return n.Stores.Close()
+}

@@ -21,9 +21,8 @@ func (n *Node) route() error {
 		return err
 	}
 
-	registry := metrics.New(n.config.Version)
-	registry.MustRegister(metrics.Rooms(n.Queue))
-	router.Use(registry.Measure, newRequestLog(n.config.Log).record)
+	n.metrics.MustRegister(metrics.Rooms(n.Queue))
+	router.Use(n.metrics.Measure, newRequestLog(n.config.Log).record)
 	router.NoRoute(route.Handle(func(*gin.Context) error {
 		return problem.New(problem.RouteNotFound, "there is no such route; /openapi.yaml lists them")
 	}))
@@ -34,7 +33,7 @@ func (n *Node) route() error {
 	probes := []string{http.MethodGet, http.MethodHead}
 	router.Match(probes, "/healthz", route.NoStore, func(c *gin.Context) { c.JSON(http.StatusOK, healthReply{Status: "ok"}) })
 	router.Match(probes, "/readyz", route.NoStore, route.Handle(n.ready))
-	router.GET("/metrics", route.Admin(n.Shop.AdminKey), gin.WrapH(registry.Handler()))
+	router.GET("/metrics", route.Admin(n.Shop.AdminKey), gin.WrapH(n.metrics.Handler()))
 	router.GET("/openapi.yaml", func(c *gin.Context) { c.Data(http.StatusOK, "application/yaml", []byte(api.OpenAPI())) })
 	api.MountVisitor(router, n.Queue, api.VisitorOptions{User: n.Shop.Users.Identify, TrustedProxies: n.config.TrustedProxies})
 	n.Shop.Mount(router)

@@ -37,6 +37,12 @@ func (n *Node) Run(ctx context.Context, listener net.Listener, shutdownDelay tim
 		return nil
 	})
 	group.Go(func() error {
+		if n.config.Booking {
+			n.Shop.Catalog.Warm(ctx)
+		}
+		return nil
+	})
+	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}

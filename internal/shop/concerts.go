@@ -15,7 +15,21 @@ func (r *Routes) listConcerts(c *gin.Context) error {
 		return err
 	}
 	page, err := r.Catalog.List(c.Request.Context(), after, limit)
-	return route.Reply(c, http.StatusOK, page, err)
+	return replyPublicly(c, page, err)
+}
+
+func (r *Routes) listFeatured(c *gin.Context) error {
+	featured, err := r.Catalog.Featured(c.Request.Context())
+	return replyPublicly(c, featured, err)
+}
+
+func (r *Routes) listPopular(c *gin.Context) error {
+	limit, err := limitOr(c, catalog.DefaultChartSize)
+	if err != nil {
+		return err
+	}
+	chart, err := r.Catalog.Popular(c.Request.Context(), c.Query("period"), c.Query("date"), limit)
+	return replyPublicly(c, chart, err)
 }
 
 func (r *Routes) getConcert(c *gin.Context) error {
@@ -23,8 +37,8 @@ func (r *Routes) getConcert(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	concert, err := r.Catalog.Concert(c.Request.Context(), id)
-	return route.Reply(c, http.StatusOK, concert, err)
+	concert, err := r.Catalog.View(c.Request.Context(), id)
+	return replyPublicly(c, concert, err)
 }
 
 func (r *Routes) createConcert(c *gin.Context) error {

@@ -9,7 +9,6 @@ import (
 	"github.com/usher/usher/gate"
 	"github.com/usher/usher/internal/problem"
 	"github.com/usher/usher/internal/route"
-	"github.com/usher/usher/internal/shop/booking"
 	"github.com/usher/usher/internal/shop/checkout"
 	"github.com/usher/usher/internal/wire"
 )
@@ -28,9 +27,7 @@ func (r *Routes) listSeats(c *gin.Context) error {
 		return err
 	}
 	seats, err := r.Checkout.Seats(c.Request.Context(), buyerOf(c, user), id, c.Query("section"))
-	return route.Reply(c, http.StatusOK, struct {
-		Seats []booking.Seat `json:"seats"`
-	}{seats}, err)
+	return replyCached(c, seats, err)
 }
 
 func (r *Routes) reserve(c *gin.Context, user string) error {

@@ -2,6 +2,7 @@
 package shop
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 
@@ -29,6 +30,8 @@ func (r *Routes) Mount(router gin.IRouter) {
 	enabled := route.Handle(r.requireEnabled)
 	public := router.Group("/v1", enabled)
 	public.GET("/concerts", route.Handle(r.listConcerts))
+	public.GET("/concerts/featured", route.Handle(r.listFeatured))
+	public.GET("/concerts/popular", route.Handle(r.listPopular))
 	public.GET("/concerts/:id", route.Handle(r.getConcert))
 
 	private := public.Group("", route.NoStore)
@@ -66,11 +69,16 @@ func (r *Routes) signedIn(handler func(c *gin.Context, user string) error) gin.H
 func pathID(c *gin.Context) (int64, error) { return number("id", c.Param("id"), 0, math.MaxInt64) }
 
 func paging(c *gin.Context) (after int64, limit int, err error) {
-	if after, err = number("after", c.DefaultQuery("after", "0"), 0, math.MaxInt64); err != nil {
+	if after, err = number("after", cmp.Or(c.Query("after"), "0"), 0, math.MaxInt64); err != nil {
 		return 0, 0, err
 	}
-	size, err := number("limit", c.DefaultQuery("limit", "50"), 1, 100)
-	return after, int(size), err
+	limit, err = limitOr(c, catalog.DefaultPageSize)
+	return after, limit, err
+}
+
+func limitOr(c *gin.Context, fallback int) (int, error) {
+	limit, err := number("limit", cmp.Or(c.Query("limit"), strconv.Itoa(fallback)), 1, 100)
+	return int(limit), err
 }
 
 func number(field, text string, least, most int64) (int64, error) {

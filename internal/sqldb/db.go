@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -41,6 +42,8 @@ type DB struct {
 	pools          []*sql.DB
 	isolation      sql.IsolationLevel
 	clock          func() time.Time
+	// ahead is how far the database's clock was ahead of this machine's when Now last ran.
+	ahead atomic.Int64
 	// path is the file of a SQLite database.
 	path string
 }
@@ -78,7 +81,18 @@ func (db *DB) Now(tx *gorm.DB) (int64, error) {
 	}
 	var now int64
 	err := tx.Raw("SELECT CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)").Scan(&now).Error
+	if err == nil {
+		db.ahead.Store(int64(time.Until(time.UnixMilli(now))))
+	}
 	return now, err
+}
+
+// RoughNow estimates the database's time without asking it.
+func (db *DB) RoughNow() time.Time {
+	if db.clock != nil {
+		return db.clock()
+	}
+	return time.Now().Add(time.Duration(db.ahead.Load()))
 }
 
 // Ping reports whether the database answers.

@@ -23,6 +23,9 @@ type Payment struct {
 	Amount        int64 `json:"amount"`
 }
 
+// Receipt describes a new payment. At is in Unix milliseconds.
+type Receipt struct{ PaymentID, ConcertID, Seats, At int64 }
+
 // Replay returns the payment that the user has already made with the order's key, or nil.
 func (s *Service) Replay(ctx context.Context, order Order) (payment *Payment, err error) {
 	if err := checkKey(order.IdempotencyKey); err != nil {
@@ -50,20 +53,22 @@ func replay(tx *gorm.DB, order Order) (*Payment, error) {
 func (r *paymentRow) payment() *Payment { return &Payment{r.ID, r.ReservationID, r.Amount} }
 
 // Pay debits the wallet and sells the held seats. For a new payment, alongside runs in the same transaction.
-func (s *Service) Pay(ctx context.Context, order Order, admission AdmissionID, alongside func(tx *gorm.DB, paymentID, now int64) error) (payment *Payment, err error) {
+func (s *Service) Pay(ctx context.Context, order Order, admission AdmissionID, alongside func(*gorm.DB, Receipt) error) (payment *Payment, err error) {
 	err = s.asUser(ctx, order.User, func(a *account) error {
 		if payment, err = replay(a.tx, order); payment != nil || err != nil {
 			return err
 		}
-		if payment, err = a.pay(order, admission); err != nil {
+		row, err := a.pay(order, admission)
+		if err != nil {
 			return err
 		}
-		return alongside(a.tx, payment.ID, a.now)
+		payment = row.payment()
+		return alongside(a.tx, Receipt{row.ID, row.ConcertID, row.SeatCount, row.CreatedAt})
 	})
 	return payment, err
 }
 
-func (a *account) pay(order Order, admission AdmissionID) (*Payment, error) {
+func (a *account) pay(order Order, admission AdmissionID) (*paymentRow, error) {
 	reservation, err := a.lockReservation(order.ReservationID)
 	if err != nil {
 		return nil, err
@@ -74,9 +79,14 @@ func (a *account) pay(order Order, admission AdmissionID) (*Payment, error) {
 		return nil, problem.New(problem.HoldExpired, "reservation %d is %s; hold the seats again", reservation.ID, state)
 	}
 
+	seats, err := seatsOf(a.tx, *reservation)
+	if err != nil {
+		return nil, err
+	}
+	seatIDs := seats[reservation.ID]
 	row := paymentRow{
 		UserID: order.User, IdempotencyKey: order.IdempotencyKey, ReservationID: reservation.ID,
-		AdmissionID: admission, Amount: reservation.Total, CreatedAt: a.now,
+		AdmissionID: admission, Amount: reservation.Total, ConcertID: reservation.ConcertID, SeatCount: int64(len(seatIDs)), CreatedAt: a.now,
 	}
 	// The key and the reservation were checked under locks, which leaves the admission.
 	if err := a.tx.Create(&row).Error; errors.Is(err, gorm.ErrDuplicatedKey) {
@@ -87,22 +97,17 @@ func (a *account) pay(order Order, admission AdmissionID) (*Payment, error) {
 	if err := a.post(&ledgerRow{Amount: -row.Amount, PaymentID: &row.ID}); err != nil {
 		return nil, err
 	}
-	return row.payment(), a.sellSeats(reservation, row.ID)
+	return &row, a.sellSeats(reservation, seatIDs, row.ID)
 }
 
-func (a *account) sellSeats(reservation *reservationRow, paymentID int64) error {
-	seats, err := seatsOf(a.tx, *reservation)
-	if err != nil {
-		return err
-	}
-	seatIDs := seats[reservation.ID]
+func (a *account) sellSeats(reservation *reservationRow, seatIDs []int64, paymentID int64) error {
 	sold := a.tx.Exec("UPDATE usher_seats SET free_at = ? WHERE id IN ? AND reservation_id = ?", int64(never), seatIDs, reservation.ID)
 	if sold.Error != nil {
 		return sold.Error
 	} else if sold.RowsAffected < int64(len(seatIDs)) {
 		return problem.New(problem.HoldExpired, "reservation %d lapsed just now, and someone else has taken a seat", reservation.ID)
 	}
-	err = a.tx.Exec(`INSERT INTO usher_sold_seats (seat_id, payment_id)
+	err := a.tx.Exec(`INSERT INTO usher_sold_seats (seat_id, payment_id)
 		SELECT seat_id, ? FROM usher_reserved_seats WHERE reservation_id = ?`, paymentID, reservation.ID).Error
 	if err != nil {
 		return err

@@ -59,6 +59,8 @@ type paymentRow struct {
 	ReservationID  int64
 	AdmissionID    AdmissionID `gorm:"type:bytes;->:false;<-:create"`
 	Amount         int64
+	ConcertID      int64
+	SeatCount      int64
 	CreatedAt      int64 `gorm:"autoCreateTime:false"`
 }
 

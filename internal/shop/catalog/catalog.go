@@ -2,87 +2,55 @@ package catalog
 
 import (
 	"context"
-	"errors"
+	"strconv"
 	"time"
 
-	"gorm.io/gorm"
-
-	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/cache"
+	"github.com/usher/usher/internal/shop/sales"
 	"github.com/usher/usher/internal/sqldb"
+	"github.com/usher/usher/scheduler"
 )
 
-// Catalog reads and edits concerts.
+// Catalog reads concerts through the cache, and edits them.
 type Catalog struct {
 	db        *sqldb.DB
+	layers    *cache.Layers
 	checkRoom func(ctx context.Context, room string) error
+	ranking   *sales.Ranking
+	views     viewCounts
+
+	details  *cache.Cache[Concert]
+	lists    *cache.Cache[Page]
+	featured *cache.Cache[Featured]
+	popular  *cache.Cache[Chart]
 }
+
+// AnyEdit is the scope of a cached value that a change to any concert may outdate.
+func AnyEdit(string) string { return "concerts" }
+
+func editOf(key string) string { return "concert " + key }
+
+func idKey(id int64) string { return strconv.FormatInt(id, 10) }
 
 // New returns a catalog that asks checkRoom before it ties a concert to a room.
-func New(db *sqldb.DB, checkRoom func(ctx context.Context, room string) error) *Catalog {
-	return &Catalog{db: db, checkRoom: checkRoom}
+func New(db *sqldb.DB, layers *cache.Layers, checkRoom func(ctx context.Context, room string) error) *Catalog {
+	return &Catalog{
+		db: db, layers: layers, checkRoom: checkRoom, ranking: sales.NewRanking(db, layers.Redis, layers.Database),
+		featured: cache.New[Featured](layers, cache.Policy{Name: "featured", Soft: 55 * time.Minute, Hard: time.Hour, Slots: 1, Scope: AnyEdit}),
+		details:  cache.New[Concert](layers, cache.Policy{Name: "concert", Soft: 9 * time.Minute, Hard: 10 * time.Minute, Slots: 4096, Scope: editOf}),
+		lists:    cache.New[Page](layers, cache.Policy{Name: "list", Soft: 9 * time.Minute, Hard: 10 * time.Minute, Slots: 256, Scope: AnyEdit}),
+		popular:  cache.New[Chart](layers, cache.Policy{Name: "popular", Soft: 5 * time.Second, Hard: 15 * time.Second, Slots: 256, Scope: AnyEdit}),
+	}
 }
 
-// Page is a stretch of the concerts, in order of id.
-type Page struct {
-	Concerts []Summary `json:"concerts"`
-	// NextAfter continues the list, if there is more.
-	NextAfter int64 `json:"next_after,omitzero"`
+// Jobs must run on every node.
+func (c *Catalog) Jobs() []scheduler.Job {
+	return []scheduler.Job{{Name: "view counts", Every: flushEvery, Run: c.FlushViews}}
 }
 
-// List returns up to limit concerts whose id is above after.
-func (c *Catalog) List(ctx context.Context, after int64, limit int) (Page, error) {
-	var rows []concertRow
-	err := c.db.Read(ctx, func(tx *gorm.DB) error {
-		return tx.Where("id > ?", after).Order("id").Limit(limit + 1).Find(&rows).Error
-	})
-	page := Page{Concerts: []Summary{}}
-	if len(rows) > limit {
-		rows, page.NextAfter = rows[:limit], rows[limit-1].ID
-	}
-	for _, row := range rows {
-		page.Concerts = append(page.Concerts, row.summary())
-	}
-	return page, err
-}
-
-// Concert returns one concert.
-func (c *Catalog) Concert(ctx context.Context, id int64) (concert Concert, err error) {
-	err = c.db.Read(ctx, func(tx *gorm.DB) error {
-		concert, err = loadConcert(tx, id)
-		return err
-	})
-	return concert, err
-}
-
-func takeConcert(tx *gorm.DB, id int64) (Summary, error) {
-	var row concertRow
-	err := tx.Take(&row, "id = ?", id).Error
-	if errors.Is(err, gorm.ErrRecordNotFound) {
-		err = problem.New(problem.ConcertNotFound, "there is no concert %d", id)
-	}
-	return row.summary(), err
-}
-
-func loadConcert(tx *gorm.DB, id int64) (Concert, error) {
-	summary, err := takeConcert(tx, id)
-	if err != nil {
-		return Concert{}, err
-	}
-	var rows []struct {
-		ShowID, StartsAt int64
-		Section          Section `gorm:"embedded"`
-	}
-	err = tx.Raw(`SELECT show_id, starts_at, name, seat_count, price
-		FROM usher_shows shows JOIN usher_sections sections ON sections.show_id = shows.id
-		WHERE concert_id = ? ORDER BY shows.id, sections.id`, id).Scan(&rows).Error
-
-	concert := Concert{Summary: summary}
-	for i, row := range rows {
-		if i == 0 || row.ShowID != rows[i-1].ShowID {
-			concert.Shows = append(concert.Shows, Show{ID: row.ShowID, StartsAt: time.UnixMilli(row.StartsAt).UTC()})
-		}
-		show := &concert.Shows[len(concert.Shows)-1]
-		show.Sections = append(show.Sections, row.Section)
-	}
-	return concert, err
+// Warm fetches the pages that a crowd asks for first. The cache logs a failure, and the first visitor tries again.
+func (c *Catalog) Warm(ctx context.Context) {
+	_, _ = c.Featured(ctx)
+	_, _ = c.List(ctx, 0, DefaultPageSize)
+	_, _ = c.Popular(ctx, "", "", DefaultChartSize)
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/usher/usher/internal/wire"
 )
 
+// MaxSectionName is in bytes.
+const MaxSectionName = 100
+
 // Limits of one concert.
 const (
 	maxShows    = 500
@@ -141,7 +144,7 @@ func (s *ShowDraft) check(path string) error {
 			return problem.Invalid(path+"price", "is required")
 		}
 		if err := cmp.Or(
-			problem.Sized(path+"name", name, 1, 100),
+			problem.Sized(path+"name", name, 1, MaxSectionName),
 			problem.InRange(path+"seat_count", section.SeatCount, 1, maxSeats),
 			problem.InRange(path+"price", *section.Price, 0, maxPrice),
 		); err != nil {

@@ -9,14 +9,18 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/usher/usher/internal/cache"
 	"github.com/usher/usher/internal/sqldb"
 )
 
-// createTimeout allows for the largest concert.
-const createTimeout = 2 * time.Minute
+const (
+	// createTimeout allows for the largest concert.
+	createTimeout = 2 * time.Minute
+	editTimeout   = 10 * time.Second
+)
 
 // Create adds a concert with its shows and seats, all or nothing.
-func (c *Catalog) Create(ctx context.Context, draft Draft) (concert Concert, err error) {
+func (c *Catalog) Create(ctx context.Context, draft Draft) (Concert, error) {
 	details, err := draft.details()
 	if err == nil {
 		err = draft.checkShows()
@@ -27,20 +31,36 @@ func (c *Catalog) Create(ctx context.Context, draft Draft) (concert Concert, err
 	if err != nil {
 		return Concert{}, err
 	}
-	err = c.db.WriteWithin(ctx, createTimeout, func(tx *gorm.DB) error {
+	return c.change(ctx, createTimeout, func(tx *gorm.DB) (int64, error) {
 		row := rowOf(0, details)
-		if err := tx.Create(row).Error; err != nil {
+		err := tx.Create(row).Error
+		for i := 0; i < len(draft.Shows) && err == nil; i++ {
+			err = createShow(tx, row.ID, draft.Shows[i])
+		}
+		return row.ID, err
+	})
+}
+
+// change writes one concert. Its detail is written through the cache, and every list is invalidated.
+func (c *Catalog) change(ctx context.Context, timeout time.Duration, write func(tx *gorm.DB) (id int64, err error)) (concert Concert, err error) {
+	var edit cache.Edit
+	err = c.db.WriteWithin(ctx, timeout, func(tx *gorm.DB) error {
+		id, err := write(tx)
+		if err != nil {
 			return err
 		}
-		for _, show := range draft.Shows {
-			if err := createShow(tx, row.ID, show); err != nil {
-				return err
-			}
+		if concert, err = loadConcert(tx, id); err != nil {
+			return err
 		}
-		concert, err = loadConcert(tx, row.ID)
+		edit, err = c.layers.Invalidate(tx, AnyEdit(""), editOf(idKey(id)))
 		return err
 	})
-	return concert, err
+	if err != nil {
+		return Concert{}, err
+	}
+	edit.Committed()
+	c.details.Put(ctx, edit, idKey(concert.ID), concert)
+	return concert, nil
 }
 
 func createShow(tx *gorm.DB, concertID int64, draft ShowDraft) error {
@@ -79,26 +99,21 @@ func createSeats(tx *gorm.DB, sections []sectionRow) error {
 }
 
 // Edit changes a concert's details. Holds already placed keep their end.
-func (c *Catalog) Edit(ctx context.Context, id int64, patch Patch) (concert Concert, err error) {
+func (c *Catalog) Edit(ctx context.Context, id int64, patch Patch) (Concert, error) {
 	if patch.Room != nil {
 		if err := c.checkRoom(ctx, *patch.Room); err != nil {
 			return Concert{}, err
 		}
 	}
-	err = c.db.Write(ctx, func(tx *gorm.DB) error {
+	return c.change(ctx, editTimeout, func(tx *gorm.DB) (int64, error) {
 		current, err := takeConcert(tx.Clauses(sqldb.ForUpdate), id)
 		if err != nil {
-			return err
+			return 0, err
 		}
 		details, err := current.patched(patch)
 		if err != nil {
-			return err
+			return 0, err
 		}
-		if err := tx.Select("*").Updates(rowOf(id, details)).Error; err != nil {
-			return err
-		}
-		concert, err = loadConcert(tx, id)
-		return err
+		return id, tx.Select("*").Updates(rowOf(id, details)).Error
 	})
-	return concert, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/usher/usher/gate"
 	"github.com/usher/usher/internal/problem"
 	"github.com/usher/usher/internal/shop/booking"
+	"github.com/usher/usher/internal/shop/catalog"
 	"github.com/usher/usher/internal/sqldb"
 	"github.com/usher/usher/queue"
 	"github.com/usher/usher/scheduler"
@@ -22,6 +23,8 @@ import (
 type Checkout struct {
 	Queue   *queue.Service
 	Booking *booking.Service
+	Catalog *catalog.Catalog
+	Maps    *SeatMaps
 	DB      *sqldb.DB
 	Log     *slog.Logger
 }
@@ -49,18 +52,6 @@ func (c *Checkout) passGate(ctx context.Context, room string, buyer Buyer) (*que
 		return nil, problem.New(problem.WrongUser, "this ticket belongs to another user")
 	}
 	return ticket, err
-}
-
-// Seats lists a show's seats to an admitted buyer.
-func (c *Checkout) Seats(ctx context.Context, buyer Buyer, showID int64, section string) ([]booking.Seat, error) {
-	sale, err := c.Booking.SaleOfShow(ctx, showID)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := c.passGate(ctx, sale.Room, buyer); err != nil {
-		return nil, err
-	}
-	return c.Booking.Seats(ctx, showID, section)
 }
 
 // Reserve holds seats. The turn is stretched first, so that the hold cannot outlive it.

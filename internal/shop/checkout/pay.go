@@ -45,11 +45,13 @@ func (c *Checkout) Pay(ctx context.Context, buyer Buyer, key string, reservation
 
 	// From here a buyer who hangs up must not leave the work half done.
 	ctx = context.WithoutCancel(ctx)
-	payment, err := c.Booking.Pay(ctx, order, admissionID(admitted), func(tx *gorm.DB, paymentID, now int64) error {
+	var sold booking.Receipt
+	payment, err := c.Booking.Pay(ctx, order, admissionID(admitted), func(tx *gorm.DB, receipt booking.Receipt) error {
+		sold = receipt
 		if admitted == nil {
 			return nil
 		}
-		return tx.Create(&pendingCompletion{paymentID, admitted.Room, admitted.Token, now}).Error
+		return tx.Create(&pendingCompletion{receipt.PaymentID, admitted.Room, admitted.Token, receipt.At}).Error
 	})
 	if err != nil {
 		return nil, err
@@ -58,6 +60,9 @@ func (c *Checkout) Pay(ctx context.Context, buyer Buyer, key string, reservation
 		if err := c.finish(ctx, pendingCompletion{PaymentID: payment.ID, Room: admitted.Room, Token: admitted.Token}); err != nil {
 			c.Log.WarnContext(ctx, "a paid ticket is not completed yet; a job will try again", "payment", payment.ID, "error", err)
 		}
+	}
+	if sold.PaymentID == payment.ID {
+		c.Catalog.CountSale(ctx, sold.ConcertID, sold.Seats, time.UnixMilli(sold.At))
 	}
 	return payment, nil
 }

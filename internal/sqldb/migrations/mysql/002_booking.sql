@@ -6,7 +6,9 @@ CREATE TABLE IF NOT EXISTS usher_concerts (
   title    VARCHAR(500)   NOT NULL,
   category VARBINARY(100) NOT NULL,
   room     VARBINARY(63)  NOT NULL,
-  hold_ttl BIGINT         NOT NULL
+  hold_ttl BIGINT         NOT NULL,
+  views    BIGINT         NOT NULL DEFAULT 0,
+  INDEX usher_concerts_featured (category, views, id)
 ) ENGINE = InnoDB CHARACTER SET utf8mb4;
 
 CREATE TABLE IF NOT EXISTS usher_shows (
@@ -76,8 +78,11 @@ CREATE TABLE IF NOT EXISTS usher_payments (
   reservation_id  BIGINT         NOT NULL UNIQUE,
   admission_id    BINARY(32)     NULL UNIQUE,
   amount          BIGINT         NOT NULL,
+  concert_id      BIGINT         NOT NULL,
+  seat_count      BIGINT         NOT NULL,
   created_at      BIGINT         NOT NULL,
   UNIQUE (user_id, idempotency_key),
+  INDEX usher_payments_sales (created_at, concert_id, seat_count),
   FOREIGN KEY (reservation_id) REFERENCES usher_reservations (id)
 ) ENGINE = InnoDB;
 

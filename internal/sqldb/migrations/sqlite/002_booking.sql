@@ -6,8 +6,10 @@ CREATE TABLE usher_concerts (
   title    TEXT    NOT NULL,
   category TEXT    NOT NULL,
   room     TEXT    NOT NULL,
-  hold_ttl INTEGER NOT NULL
+  hold_ttl INTEGER NOT NULL,
+  views    INTEGER NOT NULL DEFAULT 0
 ) STRICT;
+CREATE INDEX usher_concerts_featured ON usher_concerts (category, views, id);
 
 CREATE TABLE usher_shows (
   id         INTEGER PRIMARY KEY,
@@ -69,9 +71,12 @@ CREATE TABLE usher_payments (
   reservation_id  INTEGER NOT NULL UNIQUE REFERENCES usher_reservations,
   admission_id    BLOB    UNIQUE,
   amount          INTEGER NOT NULL,
+  concert_id      INTEGER NOT NULL,
+  seat_count      INTEGER NOT NULL,
   created_at      INTEGER NOT NULL,
   UNIQUE (user_id, idempotency_key)
 ) STRICT;
+CREATE INDEX usher_payments_sales ON usher_payments (created_at, concert_id, seat_count);
 
 CREATE TABLE usher_sold_seats (
   seat_id    INTEGER PRIMARY KEY,

@@ -1,0 +1,70 @@
+package cache
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// jitter is the share by which a TTL is shortened at most, so that entries made together do not lapse together.
+	jitter     = 0.1
+	refusalTTL = 2 * time.Second
+	// refreshPause is the least time between a node's attempts to refresh one entry.
+	refreshPause = time.Second
+)
+
+// Item is a value, with what a reply needs of it worked out once.
+type Item[V any] struct {
+	Value V
+	JSON  []byte
+	// ETag is a quoted digest of the JSON.
+	ETag string
+}
+
+func itemOf[V any](value V, encoded []byte) Item[V] {
+	digest := sha256.Sum256(encoded)
+	return Item[V]{value, encoded, fmt.Sprintf(`"%x"`, digest[:12])}
+}
+
+// life says when an entry may be served. Times are Unix milliseconds on the database's clock.
+type life struct {
+	// Version is that of the key's scope before the load began. No layer needs to hear of an edit: an entry from before
+	// it is ignored wherever and whenever it turns up.
+	Version    int64 `json:"version"`
+	FreshUntil int64 `json:"fresh_until"`
+	ExpiresAt  int64 `json:"expires_at"`
+}
+
+func newLife(version, from int64, soft, hard time.Duration) life {
+	share := 1 - jitter*rand.Float64()
+	after := func(ttl time.Duration) int64 { return from + int64(share*float64(ttl.Milliseconds())) }
+	return life{version, after(soft), after(hard)}
+}
+
+func (l life) usable(version, now int64) bool { return l.Version >= version && now < l.ExpiresAt }
+func (l life) freshAt(now int64) bool         { return now < l.FreshUntil }
+
+// entry is a value or a refusal.
+type entry[V any] struct {
+	Item[V]
+	life
+	refusal     error
+	nextRefresh atomic.Int64
+}
+
+func (c *Cache[V]) newEntry(value V, version, asOf int64) (*entry[V], error) {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return &entry[V]{Item: itemOf(value, encoded), life: newLife(version, asOf, c.policy.Soft, c.policy.Hard)}, nil
+}
+
+func (e *entry[V]) claimRefresh(now int64) bool {
+	due := e.nextRefresh.Load()
+	return now >= due && e.nextRefresh.CompareAndSwap(due, now+refreshPause.Milliseconds())
+}

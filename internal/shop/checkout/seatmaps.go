@@ -1,0 +1,53 @@
+package checkout
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/usher/usher/internal/cache"
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/shop/booking"
+	"github.com/usher/usher/internal/shop/catalog"
+)
+
+// SeatMap is a show's seats, or one section's.
+type SeatMap struct {
+	Seats []booking.Seat `json:"seats"`
+}
+
+// SeatMaps caches what listing seats needs. Nothing that holds or sells a seat reads it.
+type SeatMaps struct {
+	rooms *cache.Cache[string]
+	seats *cache.Cache[SeatMap]
+}
+
+// NewSeatMaps keeps its values in the process: a map is outdated before sharing it would pay.
+func NewSeatMaps(layers *cache.Layers) *SeatMaps {
+	return &SeatMaps{
+		rooms: cache.New[string](layers, cache.Policy{Name: "show_room", Soft: 50 * time.Second, Hard: time.Minute, Scope: catalog.AnyEdit}),
+		seats: cache.New[SeatMap](layers, cache.Policy{Name: "seats", Soft: 700 * time.Millisecond, Hard: time.Second}),
+	}
+}
+
+// Seats lists a show's seats to an admitted buyer. Those who are refused cost the database nothing.
+func (c *Checkout) Seats(ctx context.Context, buyer Buyer, showID int64, section string) (none cache.Item[SeatMap], err error) {
+	show := strconv.FormatInt(showID, 10)
+	room, err := c.Maps.rooms.Get(ctx, show, func(ctx context.Context) (string, error) {
+		sale, err := c.Booking.SaleOfShow(ctx, showID)
+		return sale.Room, err
+	})
+	if err != nil {
+		return none, err
+	}
+	if _, err := c.passGate(ctx, room.Value, buyer); err != nil {
+		return none, err
+	}
+	if err := problem.Sized("section", section, 0, catalog.MaxSectionName); err != nil {
+		return none, err
+	}
+	return c.Maps.seats.Get(ctx, show+" "+section, func(ctx context.Context) (SeatMap, error) {
+		seats, err := c.Booking.Seats(ctx, showID, section)
+		return SeatMap{seats}, err
+	})
+}

@@ -1,0 +1,36 @@
+package shop
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/usher/usher/internal/cache"
+)
+
+// publicCaching is short, since an edit cannot reach a CDN. Two seconds still turn a crowd into a trickle.
+const publicCaching = "public, max-age=2, stale-if-error=300"
+
+// replyCached sends an item's JSON as it is, unless it came with an error.
+func replyCached[V any](c *gin.Context, item cache.Item[V], err error) error {
+	if err == nil {
+		c.Data(http.StatusOK, "application/json; charset=utf-8", item.JSON)
+	}
+	return err
+}
+
+// replyPublicly is replyCached for what browsers and CDNs may keep.
+func replyPublicly[V any](c *gin.Context, item cache.Item[V], err error) error {
+	if err != nil {
+		return err
+	}
+	c.Header("Cache-Control", publicCaching)
+	c.Header("Etag", item.ETag)
+	// The tag is quoted, so this finds it in a list, and behind the W/ that a compressing proxy adds.
+	if known := c.GetHeader("If-None-Match"); known == "*" || strings.Contains(known, item.ETag) {
+		c.Status(http.StatusNotModified)
+		return nil
+	}
+	return replyCached(c, item, nil)
+}

@@ -1,0 +1,145 @@
+// Package sales ranks concerts by seats sold. Payments in SQL are the truth, and a ZSET for each period is a running
+// copy. The copy is audited by its total, which exposes any sale that it missed, lost or counted twice.
+package sales
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/usher/usher/internal/redisconn"
+	"github.com/usher/usher/internal/sqldb"
+)
+
+const (
+	auditEvery = 10 * time.Second
+	// idleLife is how long a ZSET stays in Redis with no sale and no audit.
+	idleLife = 24 * time.Hour
+	// Two members of each ZSET are not concerts. Their scores are negated, which keeps them out of the ranking.
+	totalMember, auditedMember = "total", "audited"
+)
+
+// Tally is seats sold of one concert.
+type Tally struct{ ConcertID, Seats int64 }
+
+// member is padded so that Redis breaks ties as SQL does.
+func (t Tally) member() string { return fmt.Sprintf("%019d", t.ConcertID) }
+
+// Ranking works with or without Redis.
+type Ranking struct {
+	db       *sqldb.DB
+	redis    *redisconn.Breaker
+	database string
+}
+
+// NewRanking takes a nil breaker for no Redis. database goes into the keys.
+func NewRanking(db *sqldb.DB, breaker *redisconn.Breaker, database string) *Ranking {
+	return &Ranking{db, breaker, database}
+}
+
+func (r *Ranking) key(period Period) string {
+	return "usher:sales:" + r.database + ":" + period.String()
+}
+
+// write changes a period's ZSET in one step. A failure is left for the next audit to find.
+func (r *Ranking) write(ctx context.Context, period Period, change func(ctx context.Context, pipe redis.Pipeliner, key string)) {
+	_ = r.redis.Do(ctx, func(ctx context.Context, client redis.UniversalClient) error {
+		_, err := client.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
+			change(ctx, pipe, r.key(period))
+			return pipe.Expire(ctx, r.key(period), idleLife).Err()
+		})
+		return err
+	})
+}
+
+// Count adds a committed sale.
+func (r *Ranking) Count(ctx context.Context, sale Tally, at time.Time) {
+	if r.redis == nil {
+		return
+	}
+	for length := range durations {
+		r.write(ctx, periodAt(length, at), func(ctx context.Context, pipe redis.Pipeliner, key string) {
+			pipe.ZIncrBy(ctx, key, float64(sale.Seats), sale.member())
+			pipe.ZIncrBy(ctx, key, -float64(sale.Seats), totalMember)
+		})
+	}
+}
+
+// Top returns the best sellers of a period.
+func (r *Ranking) Top(ctx context.Context, period Period, limit int) ([]Tally, error) {
+	copied, reachable := r.read(ctx, period, limit)
+	now := r.db.RoughNow()
+	if reachable {
+		if now.Sub(copied.auditedAt).Abs() < auditEvery {
+			return copied.top, nil
+		}
+		seats, err := r.seatsInSQL(ctx, period)
+		if err != nil {
+			return nil, err
+		}
+		if seats == copied.total {
+			// A period with no sales gets no key, or made-up dates would fill Redis.
+			if seats > 0 {
+				r.write(ctx, period, func(ctx context.Context, pipe redis.Pipeliner, key string) { pipe.ZAdd(ctx, key, auditMark(now)) })
+			}
+			return copied.top, nil
+		}
+	}
+	tallies, err := r.talliesInSQL(ctx, period)
+	if err == nil && reachable {
+		r.rebuild(ctx, period, tallies, now)
+	}
+	return tallies[:min(limit, len(tallies))], err
+}
+
+func auditMark(at time.Time) redis.Z {
+	return redis.Z{Member: auditedMember, Score: -float64(at.UnixMilli())}
+}
+
+func (r *Ranking) rebuild(ctx context.Context, period Period, tallies []Tally, now time.Time) {
+	members := []redis.Z{{Member: totalMember}, auditMark(now)}
+	for _, tally := range tallies {
+		members[0].Score -= float64(tally.Seats)
+		members = append(members, redis.Z{Member: tally.member(), Score: float64(tally.Seats)})
+	}
+	r.write(ctx, period, func(ctx context.Context, pipe redis.Pipeliner, key string) {
+		pipe.Unlink(ctx, key)
+		pipe.ZAdd(ctx, key, members...)
+	})
+}
+
+type snapshot struct {
+	top       []Tally
+	total     int64
+	auditedAt time.Time
+}
+
+func (r *Ranking) read(ctx context.Context, period Period, limit int) (copied snapshot, reachable bool) {
+	if r.redis == nil {
+		return snapshot{}, false
+	}
+	var top *redis.ZSliceCmd
+	var marks *redis.FloatSliceCmd
+	err := r.redis.Do(ctx, func(ctx context.Context, client redis.UniversalClient) error {
+		_, err := client.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
+			top = pipe.ZRevRangeWithScores(ctx, r.key(period), 0, int64(limit)-1)
+			marks = pipe.ZMScore(ctx, r.key(period), totalMember, auditedMember)
+			return nil
+		})
+		return err
+	})
+	if err != nil {
+		return snapshot{}, false
+	}
+	copied.total, copied.auditedAt = int64(-marks.Val()[0]), time.UnixMilli(int64(-marks.Val()[1]))
+	for _, z := range top.Val() {
+		member, _ := z.Member.(string)
+		if id, err := strconv.ParseInt(member, 10, 64); err == nil {
+			copied.top = append(copied.top, Tally{id, int64(z.Score)})
+		}
+	}
+	return copied, true
+}
