@@ -46,7 +46,7 @@ func (c *rehearseCommand) Run(ctx context.Context) (err error) {
 
 func (c *rehearseCommand) inPrivate(ctx context.Context) (report *rehearsal.Report, err error) {
 	err = withScratchNode(ctx, func(n *node.Node, _ node.Config) error {
-		room, err := n.Queue.EditRoom(ctx, "rehearsal", c.privateSettings)
+		room, err := n.Queue.EditRoom(ctx, "practice", c.privateSettings)
 		if err != nil {
 			return err
 		}
