@@ -20,9 +20,10 @@ func Example() {
 	}
 	line, router := queue.New(stores.Queue(), queue.Options{}), gin.New()
 
-	api.MountVisitor(router, line, api.VisitorOptions{
-		User: func(*http.Request) (string, error) { return "", nil }, // look up your session here
-	})
+	signedIn := func(*http.Request) (string, error) { return "", nil } // look up your session here
+	if err := api.MountVisitor(router, line, api.VisitorOptions{User: signedIn}); err != nil {
+		log.Fatal(err)
+	}
 	if err := api.MountAdmin(router, line, api.AdminOptions{Key: os.Getenv("ADMIN_KEY")}); err != nil {
 		log.Fatal(err)
 	}

@@ -255,6 +255,7 @@ paths:
         "200": {$ref: "#/components/responses/Wallet"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/concerts:
+    head: {tags: [shop], operationId: listConcertsHead, summary: The same with no body, responses: {"200": {description: As for GET.}, default: {description: As for GET.}}}
     get:
       tags: [shop]
       operationId: listConcerts
@@ -277,6 +278,7 @@ paths:
         "304": &unchanged {description: "`If-None-Match` names the current ETag.", headers: *cacheable}
         default: {$ref: "#/components/responses/Problem"}
   /v1/concerts/featured:
+    head: {tags: [shop], operationId: featuredHead, summary: The same with no body, responses: {"200": {description: As for GET.}, default: {description: As for GET.}}}
     get:
       tags: [shop]
       operationId: listFeatured
@@ -303,6 +305,7 @@ paths:
         "304": *unchanged
         default: {$ref: "#/components/responses/Problem"}
   /v1/concerts/popular:
+    head: {tags: [shop], operationId: popularHead, summary: The same with no body, responses: {"200": {description: As for GET.}, default: {description: As for GET.}}}
     get:
       tags: [shop]
       operationId: listPopular
@@ -330,6 +333,7 @@ paths:
         "304": *unchanged
         default: {$ref: "#/components/responses/Problem"}
   /v1/concerts/{id}:
+    head: {tags: [shop], operationId: getConcertHead, summary: The same with no body, responses: {"200": {description: As for GET.}, default: {description: As for GET.}}}
     parameters: [{$ref: "#/components/parameters/ID"}]
     get:
       tags: [shop]
@@ -580,7 +584,7 @@ components:
             not_admitted, wrong_user, cross_origin, route_not_found, room_not_found, ticket_not_found, concert_not_found,
             show_not_found, seat_not_found, reservation_not_found, method_not_allowed, room_closed, not_active, seat_taken,
             hold_expired, already_purchased, version_mismatch, body_too_large, idempotency_key_reused, internal_error,
-            booking_disabled, room_full, overloaded, unavailable]
+            booking_disabled, room_full, overloaded, unavailable, must_wait, bad_gateway, untrusted_proxy]
     Ticket:
       type: object
       required: [token, room, state, room_status, message]
@@ -596,6 +600,11 @@ components:
         eta_low_seconds: {type: integer, nullable: true}
         eta_high_seconds: {type: integer, nullable: true}
         expires_at: {type: string, format: date-time, description: While active.}
+        pass:
+          type: string
+          description: |
+            While active, on the visitor routes. An EdDSA JWT with `aud` (the room), `sub`, `jti` and `exp`, good for at
+            most a minute, to be checked against `/.well-known/jwks.json`.
         reason: {type: string, enum: [completed, expired, revoked, left, abandoned], description: Once ended.}
     TicketRef:
       type: object
@@ -618,6 +627,9 @@ components:
         mode: {type: string, enum: [queue, paused, closed, bypass], default: queue}
         require_user: {type: boolean, default: false, description: Joins need a user JWT.}
         message: {type: string, maxLength: 1000, default: "", description: Plain text shown to waiters.}
+        title: {type: string, maxLength: 100, default: "", description: Plain text that heads the waiting page.}
+        logo: {type: string, default: "", description: "For the waiting page: a base64 `data:` URL of a PNG, JPEG, WebP, GIF or SVG image of up to 32 KiB."}
+        colour: {type: string, default: "", description: "The waiting page's accent, as `#rrggbb` or `#rgb`."}
     Room:
       type: object
       required: [name, settings, stats]

@@ -12,6 +12,7 @@ type ticketReply struct {
 	State queue.State `json:"state"`
 	*placeReply
 	ExpiresAt        time.Time        `json:"expires_at,omitzero"`
+	Pass             string           `json:"pass,omitzero"`
 	Reason           queue.Reason     `json:"reason,omitzero"`
 	RoomStatus       queue.RoomStatus `json:"room_status"`
 	Message          string           `json:"message"`

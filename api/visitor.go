@@ -5,20 +5,17 @@ import (
 	"net/http"
 	"net/netip"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/usher/usher/gate"
+	"github.com/usher/usher/internal/edge"
 	"github.com/usher/usher/internal/problem"
 	"github.com/usher/usher/internal/route"
 	"github.com/usher/usher/internal/wire"
 	"github.com/usher/usher/queue"
 )
-
-// cookieLifetime outlasts any wait, so that closing the browser does not lose a place.
-const cookieLifetime = 30 * 24 * time.Hour
 
 // VisitorOptions adjust the visitor routes. The zero value works.
 type VisitorOptions struct {
@@ -26,22 +23,44 @@ type VisitorOptions struct {
 	User func(r *http.Request) (string, error)
 	// TrustedProxies are the peers whose X-Forwarded-* headers count.
 	TrustedProxies []netip.Prefix
+	// Origins, such as https://shop.example.com, are other sites whose pages may call the routes.
+	Origins []string
+	// CookieDomain, such as example.com, shares the token's cookie with every host under it.
+	CookieDomain string
+	// Pass, if set, signs what the reply for an active ticket carries as "pass".
+	Pass func(ticket queue.Ticket) (string, error)
 }
 
 type visitorRoutes struct {
 	queue   *queue.Service
+	edge    *edge.Edge
 	options VisitorOptions
 }
 
 // MountVisitor adds the routes under /v1/rooms, by which visitors join and poll and backends check the gate.
-func MountVisitor(router gin.IRouter, service *queue.Service, options VisitorOptions) {
-	v := &visitorRoutes{queue: service, options: options}
-	room := router.Group("/v1/rooms/:room", route.NoStore, route.SameOrigin())
+func MountVisitor(router gin.IRouter, service *queue.Service, options VisitorOptions) error {
+	browsers, err := edge.New(edge.Config{TrustedProxies: options.TrustedProxies, Origins: options.Origins, CookieDomain: options.CookieDomain})
+	if err != nil {
+		return err
+	}
+	v := &visitorRoutes{queue: service, edge: browsers, options: options}
+	room := router.Group("/v1/rooms/:room", route.NoStore, route.Handle(v.checkOrigin))
 	room.POST("/tickets", route.Handle(v.join))
 	room.GET("/ticket", route.Handle(v.poll))
 	room.DELETE("/ticket", route.Handle(v.ending(service.Leave)))
 	room.POST("/ticket/complete", route.Handle(v.ending(service.Complete)))
 	room.GET("/check", route.Handle(v.check))
+	if browsers.Shared() {
+		for _, path := range []string{"/tickets", "/ticket", "/ticket/complete", "/check"} {
+			room.OPTIONS(path, func(c *gin.Context) { c.Status(http.StatusNoContent) })
+		}
+	}
+	return nil
+}
+
+func (v *visitorRoutes) checkOrigin(c *gin.Context) error {
+	v.edge.Share(c.Writer, c.Request)
+	return v.edge.CheckWrite(c.Request)
 }
 
 func (v *visitorRoutes) join(c *gin.Context) error {
@@ -59,12 +78,16 @@ func (v *visitorRoutes) join(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	http.SetCookie(c.Writer, &http.Cookie{
-		Name: wire.CookieName(room), Value: ticket.Token, Path: "/", MaxAge: int(seconds(cookieLifetime)),
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: v.overHTTPS(c.Request),
-	})
-	c.JSON(createdOrOK(created), replyOf(&ticket))
-	return nil
+	http.SetCookie(c.Writer, v.edge.TokenCookie(c.Request, room, ticket.Token))
+	return v.send(c, createdOrOK(created), &ticket)
+}
+
+func (v *visitorRoutes) send(c *gin.Context, status int, ticket *queue.Ticket) (err error) {
+	reply := replyOf(ticket)
+	if ticket.State == queue.StateActive && v.options.Pass != nil {
+		reply.Pass, err = v.options.Pass(*ticket)
+	}
+	return route.Reply(c, status, reply, err)
 }
 
 func (v *visitorRoutes) poll(c *gin.Context) error {
@@ -81,8 +104,7 @@ func (v *visitorRoutes) poll(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	c.JSON(http.StatusOK, replyOf(&ticket))
-	return nil
+	return v.send(c, http.StatusOK, &ticket)
 }
 
 // ticketAction is a method of the queue that acts on one ticket.
@@ -124,24 +146,6 @@ func (v *visitorRoutes) user(r *http.Request) (string, error) {
 		err = problem.New(problem.InvalidUser, "the sign-in was refused").Because(err)
 	}
 	return user, err
-}
-
-func (v *visitorRoutes) overHTTPS(r *http.Request) bool {
-	if r.TLS != nil {
-		return true
-	}
-	// The first of several is the one that the browser used.
-	protocol, _, _ := strings.Cut(r.Header.Get("X-Forwarded-Proto"), ",")
-	if !strings.EqualFold(strings.TrimSpace(protocol), "https") {
-		return false
-	}
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
-	for _, trusted := range v.options.TrustedProxies {
-		if trusted.Contains(peer.Addr().Unmap()) {
-			return true
-		}
-	}
-	return false
 }
 
 func createdOrOK(created bool) int {

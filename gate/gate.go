@@ -65,8 +65,9 @@ func Token(r *http.Request, room string) string {
 	if token := r.Header.Get(wire.TokenHeader); token != "" {
 		return token
 	}
-	if cookie, err := r.Cookie(wire.CookieName(room)); err == nil {
-		return cookie.Value
+	// A browser has two after the cookie's domain was changed, and sends the newer last.
+	if cookies := r.CookiesNamed(wire.CookieName(room)); len(cookies) > 0 {
+		return cookies[len(cookies)-1].Value
 	}
 	return ""
 }

@@ -12,6 +12,7 @@ var (
 	ErrRoomClosed     error = problem.New(problem.RoomClosed, "the room is closed to newcomers")
 	ErrRoomFull       error = problem.New(problem.RoomFull, "the line is at max_waiting, or its store is out of memory; try again later")
 	ErrUserRequired   error = problem.New(problem.UserRequired, "only a signed-in user can join this room")
+	ErrMustWait       error = problem.New(problem.MustWait, "the room has no turn to spare")
 	ErrTicketNotFound error = problem.New(problem.TicketNotFound, "the room has no such ticket; one that ended is forgotten after ten minutes")
 	ErrNotActive      error = problem.New(problem.NotActive, "the ticket is not active")
 	// ErrUnavailable means that the store did not answer. The call may still have been applied, and is safe to repeat.

@@ -23,6 +23,9 @@ type Visitor struct {
 	User string
 	// IdempotencyKey is random, 16 to 255 bytes long, and makes the join safe to repeat before a token has arrived.
 	IdempotencyKey string
+	// AtOnce is for a visitor who cannot wait. If they have no ticket and a new one would not be admitted straight
+	// away, none is made and Join returns ErrMustWait.
+	AtOnce bool
 }
 
 // Join gives the visitor a ticket, or the one that they already have.
@@ -70,7 +73,7 @@ func (s *Service) rejoin(ctx context.Context, room string, visitor Visitor) (sto
 
 func (s *Service) joinAfresh(ctx context.Context, room string, visitor Visitor) (store.Result, error) {
 	// The token is made first, so that the store can tell a repeat from a new join.
-	join := store.Join{Token: s.newToken(room, visitor), User: visitor.User}
+	join := store.Join{Token: s.newToken(room, visitor), User: visitor.User, AtOnce: visitor.AtOnce}
 	for version := anyVersion; ; {
 		v, err := s.view(ctx, room, version)
 		if err != nil {
@@ -85,7 +88,7 @@ func (s *Service) joinAfresh(ctx context.Context, room string, visitor Visitor) 
 		case result.Outcome == store.Outdated:
 			version = result.RoomVersion
 		case result.Outcome == store.Missing:
-			return store.Result{}, refusal
+			return store.Result{}, cmp.Or(refusal, ErrMustWait)
 		case result.Outcome == store.Full:
 			return store.Result{}, ErrRoomFull
 		default:

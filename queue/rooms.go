@@ -50,6 +50,16 @@ func (s *Service) Room(ctx context.Context, name string) (Room, error) {
 	return room, v.decodeSettings(&room.Settings)
 }
 
+// Settings is cheap enough for every request: it returns what this node last saw, which while the store answers and
+// the Jobs run is at most about a second old.
+func (s *Service) Settings(ctx context.Context, room string) (Settings, error) {
+	v, err := s.view(ctx, room, anyVersion)
+	if err != nil {
+		return Settings{}, err
+	}
+	return v.settings.clone(), nil
+}
+
 // Rooms reads every room, in order of name.
 func (s *Service) Rooms(ctx context.Context) ([]Room, error) {
 	names, err := s.engine.RoomNames(ctx)

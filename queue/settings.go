@@ -5,6 +5,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/usher/usher/internal/brand"
 	"github.com/usher/usher/internal/problem"
 	"github.com/usher/usher/internal/store"
 )
@@ -47,6 +48,12 @@ type Settings struct {
 	RequireUser bool `json:"require_user"`
 	// Message is plain text for those who wait.
 	Message string `json:"message"`
+	// Title heads the waiting page.
+	Title string `json:"title"`
+	// Logo is for the waiting page: a base64 data URL of a PNG, JPEG, WebP, GIF or SVG image of up to 32 KiB.
+	Logo string `json:"logo"`
+	// Colour is the waiting page's accent, as #rrggbb or #rgb.
+	Colour string `json:"colour"`
 }
 
 // DefaultSettings are those of a room whose operator has asked for nothing.
@@ -66,6 +73,7 @@ const (
 	maxCount        = 1_000_000_000
 	maxDuration     = Duration(30 * 24 * time.Hour)
 	maxMessageRunes = 1000
+	maxTitleRunes   = 100
 )
 
 func (s *Settings) validate() error {
@@ -89,8 +97,26 @@ func (s *Settings) validate() error {
 		return problem.Invalid("mode", "must be queue, paused, closed or bypass; got %q", problem.Excerpt(string(s.Mode)))
 	case utf8.RuneCountInString(s.Message) > maxMessageRunes:
 		return problem.Invalid("message", "must be at most %d characters", maxMessageRunes)
+	case utf8.RuneCountInString(s.Title) > maxTitleRunes:
+		return problem.Invalid("title", "must be at most %d characters", maxTitleRunes)
 	}
-	return nil
+	_, logoErr := brand.ParseLogo(s.Logo)
+	_, colourErr := brand.ParseColour(s.Colour)
+	return cmp.Or(logoErr, colourErr)
+}
+
+// clone returns settings that share no pointer with these.
+func (s *Settings) clone() Settings {
+	copied := *s
+	copied.Burst, copied.MaxActive, copied.MaxActiveTTL = cloned(s.Burst), cloned(s.MaxActive), cloned(s.MaxActiveTTL)
+	return copied
+}
+
+func cloned[T any](value *T) *T {
+	if value == nil {
+		return nil
+	}
+	return new(*value)
 }
 
 func inRange[T int | Duration](field string, value *T, least, most T) error {

@@ -56,7 +56,9 @@ type Ticket struct {
 	// User is empty if the ticket is anonymous.
 	User string
 	// JoinedAt tells apart two tickets with one token, which an idempotency key that is used again later can cause.
-	JoinedAt   time.Time
+	JoinedAt time.Time
+	// AsOf is the store's time when the ticket was read.
+	AsOf       time.Time
 	State      State
 	RoomStatus RoomStatus
 	Message    string
@@ -69,6 +71,8 @@ type Ticket struct {
 	ETA *ETA
 	// ExpiresAt is set while active.
 	ExpiresAt time.Time
+	// ClaimBy is set while a turn is unclaimed: that is when it is handed on, unless its owner has shown up.
+	ClaimBy time.Time
 	// Reason is set once ended.
 	Reason Reason
 }
@@ -88,7 +92,7 @@ func (s *Service) present(ctx context.Context, room string, result store.Result)
 	stored := &result.Ticket
 	ticket := Ticket{
 		Token: stored.Token.String(), Room: room, User: stored.User, JoinedAt: stored.JoinedAt.UTC(),
-		RoomStatus: v.settings.status(), Message: v.settings.Message,
+		AsOf: result.Now.UTC(), RoomStatus: v.settings.status(), Message: v.settings.Message,
 	}
 	switch {
 	case stored.State == store.Ended:
@@ -96,6 +100,9 @@ func (s *Service) present(ctx context.Context, room string, result store.Result)
 	case stored.State.Active():
 		ticket.State, ticket.ExpiresAt = StateActive, stored.ExpiresAt.UTC()
 		ticket.PollAfter = v.settings.pollWhileActive()
+		if stored.State == store.Offered {
+			ticket.ClaimBy = earlier(stored.ExpiresAt, stored.Since.Add(time.Duration(v.settings.AbsentAfter))).UTC()
+		}
 	case v.settings.Mode == ModeBypass:
 		// The gate is open, so telling anyone to wait would be a lie.
 		ticket.State, ticket.ExpiresAt = StateActive, result.Now.Add(time.Duration(v.settings.ActiveTTL)).UTC()

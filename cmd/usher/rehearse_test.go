@@ -22,7 +22,8 @@ func TestRehearseRunsOnItsOwnAndReports(t *testing.T) {
 	output, err := usher(t, append(briefly, "--burst=100", "--json", "--html", page)...)
 	require.NoError(t, err, output)
 	var report rehearsal.Report
-	require.NoError(t, json.NewDecoder(strings.NewReader(output[strings.Index(output, "{"):])).Decode(&report))
+	_, afterProgress, _ := strings.Cut(output, "{")
+	require.NoError(t, json.NewDecoder(strings.NewReader("{"+afterProgress)).Decode(&report))
 	require.True(t, report.Passed)
 	require.Equal(t, 40, report.Completed)
 	html, err := os.ReadFile(page)

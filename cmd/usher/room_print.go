@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"github.com/usher/usher/internal/brand"
 	"github.com/usher/usher/queue"
 )
 
@@ -24,10 +26,22 @@ func writeRoom(out io.Writer, headline string, room *queue.Room) error {
   mode	%s
   require_user	%t
   message	%q
+  title	%q
+  logo	%s
+  colour	%s
 `, headline, room.Name, stats.Waiting, stats.Parked, stats.Active, stats.AdmittedTotal, limitInWords(stats),
 		settings.RatePerMinute, orElse(settings.Burst, "default"), orElse(settings.MaxActive, "none"),
 		settings.ActiveTTL, orElse(settings.MaxActiveTTL, "none"), settings.AbsentAfter, settings.KeepPlaceFor,
-		settings.MaxWaiting, settings.Mode, settings.RequireUser, settings.Message))
+		settings.MaxWaiting, settings.Mode, settings.RequireUser, settings.Message,
+		settings.Title, logoInWords(settings.Logo), cmp.Or(settings.Colour, "default")))
+}
+
+func logoInWords(dataURL string) string {
+	logo, _ := brand.ParseLogo(dataURL) // The server has checked it.
+	if logo.Image == nil {
+		return "none"
+	}
+	return fmt.Sprintf("%s, %d bytes", logo.Type, len(logo.Image))
 }
 
 func writeRoomTable(out io.Writer, rooms []queue.Room) error {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
+	"github.com/usher/usher/internal/brand"
 	"github.com/usher/usher/internal/client"
 )
 
@@ -24,6 +26,10 @@ type roomSet struct {
 	Mode          *string `group:"Settings" placeholder:"MODE" help:"queue, paused, closed or bypass (default: queue)."`
 	RequireUser   *bool   `group:"Settings" negatable:"" help:"Joins need a user JWT."`
 	Message       *string `group:"Settings" placeholder:"TEXT" help:"Plain text shown to those who wait."`
+
+	Title  *string `group:"Waiting page" placeholder:"TEXT" help:"Heads the page."`
+	Logo   *string `group:"Waiting page" placeholder:"FILE" help:"A PNG, JPEG, WebP, GIF or SVG image of up to 32 KiB, or none."`
+	Colour *string `group:"Waiting page" aliases:"color" placeholder:"HEX" help:"The accent, such as 0a7d55, or none."`
 }
 
 // Help implements kong.HelpProvider.
@@ -59,6 +65,7 @@ func (c *roomSet) patch() (client.SettingsPatch, error) {
 		{name: "keep_place_for", flag: c.KeepPlaceFor},
 		{name: "max_waiting", flag: c.MaxWaiting, number: true},
 		{name: "mode", flag: c.Mode},
+		{name: "colour", flag: c.Colour, optional: true},
 	} {
 		if setting.flag == nil {
 			continue
@@ -77,13 +84,37 @@ func (c *roomSet) patch() (client.SettingsPatch, error) {
 				strings.ReplaceAll(setting.name, "_", "-"), *setting.flag)
 		}
 	}
+	return patch, c.addTheRest(patch)
+}
+
+func (c *roomSet) addTheRest(patch client.SettingsPatch) error {
 	if c.RequireUser != nil {
 		patch["require_user"] = json.RawMessage(strconv.FormatBool(*c.RequireUser))
 	}
 	if c.Message != nil {
 		patch["message"] = quote(*c.Message)
 	}
-	return patch, nil
+	if c.Title != nil {
+		patch["title"] = quote(*c.Title)
+	}
+	if c.Logo == nil {
+		return nil
+	}
+	logo, err := readLogo(*c.Logo)
+	patch["logo"] = quote(logo)
+	return err
+}
+
+func readLogo(path string) (string, error) {
+	if path == "" || path == "none" || path == "default" {
+		return "", nil
+	}
+	image, err := os.ReadFile(path)
+	if err != nil {
+		return "", fmt.Errorf("--logo takes an image file: %w", err)
+	}
+	logo, err := brand.NewLogo(image)
+	return logo.DataURL(), err
 }
 
 func quote(text string) json.RawMessage {

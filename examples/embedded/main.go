@@ -49,19 +49,21 @@ func run(ctx context.Context, listen, db string) (err error) {
 	}
 	go scheduler.Run(ctx, nil, line.Jobs()...)
 
-	server := &http.Server{Addr: listen, Handler: routes(line), ReadHeaderTimeout: 5 * time.Second}
+	router := gin.New()
+	if err := api.MountVisitor(router, line, api.VisitorOptions{}); err != nil {
+		return err
+	}
+	router.POST("/checkout", gingate.Require(line, room), checkout(line))
+	server := &http.Server{Addr: listen, Handler: router, ReadHeaderTimeout: 5 * time.Second}
 	return server.ListenAndServe()
 }
 
-func routes(line *queue.Service) http.Handler {
-	router := gin.New()
-	api.MountVisitor(router, line, api.VisitorOptions{})
-	router.POST("/checkout", gingate.Require(line, room), func(c *gin.Context) {
+func checkout(line *queue.Service) gin.HandlerFunc {
+	return func(c *gin.Context) {
 		// Take the order here. Then hand the slot to the next in line.
 		if _, err := line.Complete(c.Request.Context(), room, gate.Token(c.Request, room)); err != nil {
 			log.Printf("the turn is left to expire: %v", err)
 		}
 		c.String(http.StatusOK, "Thank you for your order.\n")
-	})
-	return router
+	}
 }

@@ -103,14 +103,18 @@ func TestASeatMapIsASecondOldAtMostAndHoldsDoNotTrustIt(t *testing.T) {
 	looksFree := func() bool {
 		return as[struct{ Seats []booking.Seat }](bob.ask("GET", show.seatsPath).is(200)).Seats[0].Available
 	}
-	s.True(looksFree() && looksFree())
+	for range s.nodes {
+		s.True(looksFree())
+	}
 	ann.hold(show.seats[0])
 	s.True(looksFree())
 	s.Equal(2, s.loads("seats"))
 	bob.tryHold(show.seats[0]).refuses(409, "seat_taken")
 	s.do("GET", show.seatsPath).refuses(401, "ticket_required")
 	s.clock.Advance(time.Second)
-	s.False(looksFree() || looksFree())
+	for range s.nodes {
+		s.False(looksFree())
+	}
 }
 
 func TestFeaturedReadsOnlyWhatItShows(t *testing.T) {

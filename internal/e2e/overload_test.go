@@ -37,7 +37,7 @@ func TestAFloodOfJoinsIsShedAndStarvesNothingElse(t *testing.T) {
 	defer func() { require.NoError(t, stores.Close()) }()
 	engine := dammed{stores.Queue(), make(chan struct{}, 1)}
 	service, router := queue.New(engine, queue.Options{}), gin.New()
-	api.MountVisitor(router, service, api.VisitorOptions{})
+	require.NoError(t, api.MountVisitor(router, service, api.VisitorOptions{}))
 	require.NoError(t, api.MountAdmin(router, service, api.AdminOptions{Key: adminKey}))
 	send := func(ctx context.Context, method, path string, options ...option) *httptest.ResponseRecorder {
 		request, recorder := httptest.NewRequestWithContext(ctx, method, path, strings.NewReader("")), httptest.NewRecorder()

@@ -35,7 +35,9 @@ func (n *Node) route() error {
 	router.Match(probes, "/readyz", route.NoStore, route.Handle(n.ready))
 	router.GET("/metrics", route.Admin(n.Shop.AdminKey), gin.WrapH(n.metrics.Handler()))
 	router.GET("/openapi.yaml", func(c *gin.Context) { c.Data(http.StatusOK, "application/yaml", []byte(api.OpenAPI())) })
-	api.MountVisitor(router, n.Queue, api.VisitorOptions{User: n.Shop.Users.Identify, TrustedProxies: n.config.TrustedProxies})
+	if err := api.MountVisitor(router, n.Queue, api.VisitorOptions{User: n.Shop.Users.Identify, TrustedProxies: n.config.TrustedProxies}); err != nil {
+		return err
+	}
 	n.Shop.Mount(router)
 	n.Router = router
 	return api.MountAdmin(router, n.Queue, api.AdminOptions{Key: n.config.AdminKey})

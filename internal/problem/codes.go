@@ -19,6 +19,7 @@ const (
 	NotAdmitted         Code = "not_admitted"
 	WrongUser           Code = "wrong_user"
 	CrossOrigin         Code = "cross_origin"
+	UntrustedProxy      Code = "untrusted_proxy"
 	RouteNotFound       Code = "route_not_found"
 	RoomNotFound        Code = "room_not_found"
 	TicketNotFound      Code = "ticket_not_found"
@@ -35,8 +36,10 @@ const (
 	VersionMismatch     Code = "version_mismatch"
 	BodyTooLarge        Code = "body_too_large"
 	KeyReused           Code = "idempotency_key_reused"
+	MustWait            Code = "must_wait"
 	Internal            Code = "internal_error"
 	BookingDisabled     Code = "booking_disabled"
+	BadGateway          Code = "bad_gateway"
 	RoomFull            Code = "room_full"
 	Overloaded          Code = "overloaded"
 	Unavailable         Code = "unavailable"
@@ -52,6 +55,7 @@ var statuses = map[Code]int{
 	NotAdmitted:         http.StatusForbidden,
 	WrongUser:           http.StatusForbidden,
 	CrossOrigin:         http.StatusForbidden,
+	UntrustedProxy:      http.StatusForbidden,
 	RouteNotFound:       http.StatusNotFound,
 	RoomNotFound:        http.StatusNotFound,
 	TicketNotFound:      http.StatusNotFound,
@@ -68,8 +72,10 @@ var statuses = map[Code]int{
 	VersionMismatch:     http.StatusPreconditionFailed,
 	BodyTooLarge:        http.StatusRequestEntityTooLarge,
 	KeyReused:           http.StatusUnprocessableEntity,
+	MustWait:            http.StatusTooManyRequests,
 	Internal:            http.StatusInternalServerError,
 	BookingDisabled:     http.StatusNotImplemented,
+	BadGateway:          http.StatusBadGateway,
 	RoomFull:            http.StatusServiceUnavailable,
 	Overloaded:          http.StatusServiceUnavailable,
 	Unavailable:         http.StatusServiceUnavailable,

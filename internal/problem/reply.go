@@ -14,7 +14,8 @@ import (
 // NoStore is the Cache-Control of every reply that depends on a token, a user or a key.
 const NoStore = "private, no-store"
 
-type reply struct {
+// Reply is the body of a refusal.
+type Reply struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`
 	Code   Code   `json:"code"`
@@ -22,8 +23,20 @@ type reply struct {
 	Field  string `json:"field,omitempty"`
 }
 
-// Write sends err as application/problem+json. The text of an error that is not a refusal stays private.
+// Write sends err as application/problem+json.
 func Write(w http.ResponseWriter, err error) {
+	reply := ReplyTo(err)
+	switch reply.Status {
+	case http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", strconv.Itoa(RetryAfter(reply.Code)))
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", challenge(reply.Code))
+	}
+	Send(w, reply.Status, reply)
+}
+
+// ReplyTo is what a client is told of err. The text of an error that is not a refusal stays private.
+func ReplyTo(err error) Reply {
 	refusal, ok := errors.AsType[*Error](err)
 	switch {
 	case ok:
@@ -33,26 +46,26 @@ func Write(w http.ResponseWriter, err error) {
 		refusal = New(Internal, "something went wrong; the server's log has the cause")
 	}
 	status := refusal.Code.Status()
-	header := w.Header()
-	header.Set("Content-Type", "application/problem+json")
-	header.Set("Cache-Control", NoStore)
-	switch status {
-	case http.StatusServiceUnavailable:
-		header.Set("Retry-After", strconv.Itoa(retryAfter(refusal.Code)))
-	case http.StatusUnauthorized:
-		header.Set("WWW-Authenticate", challenge(refusal.Code))
-	}
-	w.WriteHeader(status)
-	// A failed write means that the client has gone.
-	_ = json.NewEncoder(w).Encode(reply{http.StatusText(status), status, refusal.Code, refusal.Detail, refusal.Field})
+	return Reply{http.StatusText(status), status, refusal.Code, refusal.Detail, refusal.Field}
 }
 
-// retryAfter is spread, so that a refused crowd does not come back in one second.
-func retryAfter(code Code) int {
-	if code == RoomFull {
+// Send writes a Reply, or a struct that embeds one to say more.
+func Send[T any](w http.ResponseWriter, status int, reply T) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.Header().Set("Cache-Control", NoStore)
+	w.WriteHeader(status)
+	// A failed write means that the client has gone.
+	_ = json.NewEncoder(w).Encode(reply)
+}
+
+// RetryAfter is in seconds. It is spread, so that a refused crowd does not come back together.
+func RetryAfter(code Code) int {
+	switch code {
+	case RoomFull, RoomClosed, RoomNotFound:
 		return 15 + rand.IntN(30)
+	default:
+		return 1 + rand.IntN(4)
 	}
-	return 1 + rand.IntN(4)
 }
 
 func challenge(code Code) string {
@@ -64,7 +77,7 @@ func challenge(code Code) string {
 
 // Read turns an error reply from a Usher server back into its refusal.
 func Read(response *http.Response) error {
-	var body reply
+	var body Reply
 	err := json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&body)
 	if err != nil || body.Code == "" {
 		return Unreachable("Usher", fmt.Errorf("%s answered %s, which is not a reply of Usher's",

@@ -39,7 +39,7 @@ func onStage(t *testing.T, test func(s *stage)) {
 		require.NoError(t, err)
 		router := gin.New()
 		s := &stage{Assertions: require.New(t), t: t, service: queue.New(stores.Queue(), queue.Options{}), handler: router}
-		api.MountVisitor(router, s.service, api.VisitorOptions{})
+		require.NoError(t, api.MountVisitor(router, s.service, api.VisitorOptions{}))
 
 		ctx, stop := context.WithCancel(t.Context())
 		var jobs sync.WaitGroup

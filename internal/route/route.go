@@ -2,8 +2,6 @@
 package route
 
 import (
-	"net/http"
-
 	"github.com/gin-gonic/gin"
 
 	"github.com/usher/usher/internal/auth"
@@ -38,18 +36,6 @@ func Admin(key *auth.AdminKey) gin.HandlerFunc {
 	return Handle(func(c *gin.Context) error {
 		NoStore(c)
 		return key.Verify(c.Request)
-	})
-}
-
-// SameOrigin refuses writes that a browser makes on behalf of another site. SameSite is not enough: a form on such a
-// site could join afresh, and the new cookie would replace the visitor's place.
-func SameOrigin() gin.HandlerFunc {
-	protection := http.NewCrossOriginProtection()
-	return Handle(func(c *gin.Context) error {
-		if protection.Check(c.Request) != nil {
-			return problem.New(problem.CrossOrigin, "a page of another origin may not make this request")
-		}
-		return nil
 	})
 }
 

@@ -4,6 +4,7 @@ package shop
 import (
 	"cmp"
 	"math"
+	"net/http"
 	"strconv"
 
 	"github.com/gin-gonic/gin"
@@ -28,11 +29,11 @@ type Routes struct {
 // Mount adds the routes.
 func (r *Routes) Mount(router gin.IRouter) {
 	enabled := route.Handle(r.requireEnabled)
-	public := router.Group("/v1", enabled)
-	public.GET("/concerts", route.Handle(r.listConcerts))
-	public.GET("/concerts/featured", route.Handle(r.listFeatured))
-	public.GET("/concerts/popular", route.Handle(r.listPopular))
-	public.GET("/concerts/:id", route.Handle(r.getConcert))
+	public, reads := router.Group("/v1", enabled), []string{http.MethodGet, http.MethodHead}
+	public.Match(reads, "/concerts", route.Handle(r.listConcerts))
+	public.Match(reads, "/concerts/featured", route.Handle(r.listFeatured))
+	public.Match(reads, "/concerts/popular", route.Handle(r.listPopular))
+	public.Match(reads, "/concerts/:id", route.Handle(r.getConcert))
 
 	private := public.Group("", route.NoStore)
 	private.GET("/shows/:id/seats", route.Handle(r.listSeats))

@@ -65,6 +65,8 @@ type Join struct {
 	Version string
 	// FindOnly means that those settings refuse this visitor a new ticket.
 	FindOnly bool
+	// AtOnce creates a ticket only if this pass has a turn for it, after everyone who is waiting. Otherwise it is Missing.
+	AtOnce bool
 }
 
 // Poll is a visitor asking after their ticket.

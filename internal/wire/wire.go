@@ -13,10 +13,18 @@ const (
 	IdempotencyKeyHeader = "Idempotency-Key"
 	ExpiresAtHeader      = "Usher-Expires-At"
 	UserHeader           = "Usher-User"
+	RoomHeader           = "Usher-Room"
+	CompleteHeader       = "Usher-Complete"
 )
+
+// FrontPrefix is where the visitor routes are on the host of a protected site.
+const FrontPrefix = "/.usher"
 
 // CookieName is the cookie that carries a room's token.
 func CookieName(room string) string { return "usher_" + room }
+
+// NoteCookieName is a cookie in which the waiting page notes something about a room. No room's name has a dot.
+func NoteCookieName(room, note string) string { return CookieName(room) + "." + note }
 
 // EscapeUser percent-encodes only what a header would lose or refuse, so that common ids travel unchanged.
 func EscapeUser(user string) string {

@@ -23,6 +23,34 @@ var limitCases = []testCase{
 		}
 	}},
 
+	{"limits/a join at once gets a turn or leaves no trace, and overtakes nobody", func(r *room) {
+		atOnce := func(n int) (admitted int) {
+			joins := make([]store.Join, n)
+			for i := range joins {
+				joins[i] = store.Join{Token: uuid.New(), AtOnce: true}
+			}
+			for _, result := range r.joinAs(joins...) {
+				if result.Outcome != store.Missing {
+					r.Equal(store.Offered, result.Ticket.State)
+					admitted++
+				}
+			}
+			return admitted
+		}
+		r.set(neverAbsent)
+		r.Zero(atOnce(1), "at a rate of 0")
+		r.set(rate(60), maxActive(5))
+		r.Equal(2, atOnce(5), "the burst")
+		waiter := r.join(1)
+		r.clock.Advance(2 * time.Second)
+		r.Equal(1, atOnce(5), "what the waiter leaves")
+		r.hasState(store.Offered, waiter...)
+		r.clock.Advance(2 * time.Second)
+		r.Equal(1, atOnce(5), "the last slot")
+		r.hasCounts(0, 0, 5)
+		r.EqualValues(5, r.snapshot().Totals.Joined)
+	}},
+
 	{"limits/an idle room saves up no more than its burst", func(r *room) {
 		r.set(rate(600), burst(20))
 		r.clock.Advance(365 * 24 * time.Hour)

@@ -6,17 +6,25 @@ import (
 	"github.com/usher/usher/internal/store"
 )
 
+// freePlaces is how many the credit and the free slots would admit now.
+func (s *session) freePlaces() int64 {
+	if s.rules.RatePerMinute == 0 {
+		return 0
+	}
+	places := s.room.creditAt(s.now) / store.AdmissionCost
+	if s.rules.MaxActive != store.NoCap {
+		places = min(places, s.rules.MaxActive-s.state.Active)
+	}
+	return places
+}
+
 // admit promotes the head of the line while credit and slots last, and parks those who are absent when their turn
 // comes. It reports whether it stopped only because the pass was over.
 func (s *session) admit() (bool, error) {
 	if s.rules.RatePerMinute == 0 {
 		return false, nil
 	}
-	credit := s.room.creditAt(s.now)
-	places := credit / store.AdmissionCost
-	if s.rules.MaxActive != store.NoCap {
-		places = min(places, s.rules.MaxActive-s.state.Active)
-	}
+	credit, places := s.room.creditAt(s.now), s.freePlaces()
 
 	var admitted, handled int64
 	// Most passes admit one or two, so the first read is small.

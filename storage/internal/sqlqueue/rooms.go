@@ -25,7 +25,7 @@ func (e *Engine) RoomNames(ctx context.Context) (names []string, err error) {
 // Room implements store.Store.
 func (e *Engine) Room(ctx context.Context, name string) (room store.Room, err error) {
 	err = e.db.Read(ctx, func(tx *gorm.DB) error {
-		row, now, err := e.readRoom(tx, name)
+		row, now, err := e.readRoom(tx, tx, name)
 		if err != nil {
 			return err
 		}
@@ -53,8 +53,8 @@ func (e *Engine) PutRoom(ctx context.Context, name string, change store.RoomChan
 		}
 		// Time so far has earned the old rate.
 		s.state.Credit, s.state.CreditAt = min(s.room.creditAt(s.now), change.Rules.CreditCap), s.now
-		s.room.Version, s.room.Settings, s.room.Rules = change.Version, change.Settings, rulesOf(change.Rules)
-		return nil
+		s.room.Version, s.room.Rules = change.Version, rulesOf(change.Rules)
+		return s.tx.Model(s.room).Update("settings", change.Settings).Error
 	})
 	if errors.Is(err, store.ErrRoomNotFound) {
 		return store.ErrVersionMismatch

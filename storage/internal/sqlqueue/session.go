@@ -34,7 +34,7 @@ type session struct {
 
 func (e *Engine) inRoom(ctx context.Context, name string, work func(*session) error) error {
 	return e.db.Write(ctx, func(tx *gorm.DB) error {
-		room, now, err := e.readRoom(tx, name, sqldb.ForUpdate)
+		room, now, err := e.lockRoom(tx, name)
 		if err != nil {
 			return err
 		}
@@ -53,13 +53,18 @@ func (e *Engine) inRoom(ctx context.Context, name string, work func(*session) er
 		if err := s.flush(); err != nil || (room.State == before.State && room.Version == before.Version) {
 			return err
 		}
-		return tx.Select("*").Omit("id", "name").Updates(room).Error
+		return tx.Select("*").Omit("id", "name", "settings").Updates(room).Error
 	})
 }
 
-func (e *Engine) readRoom(tx *gorm.DB, name string, locking ...clause.Expression) (*roomRow, int64, error) {
+// lockRoom leaves out the settings, which can hold a logo and which no transition reads.
+func (e *Engine) lockRoom(tx *gorm.DB, name string) (*roomRow, int64, error) {
+	return e.readRoom(tx, tx.Clauses(sqldb.ForUpdate).Omit("settings"), name)
+}
+
+func (e *Engine) readRoom(tx, query *gorm.DB, name string) (*roomRow, int64, error) {
 	var room roomRow
-	err := tx.Clauses(locking...).Take(&room, "name = ?", name).Error
+	err := query.Take(&room, "name = ?", name).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		return nil, 0, store.RoomNotFound(name)
 	} else if err != nil {

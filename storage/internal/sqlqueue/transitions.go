@@ -14,7 +14,7 @@ func (s *session) join(join store.Join) (*ticketRow, store.Outcome, error) {
 		return t, store.Found, nil
 	case join.Version != s.room.Version:
 		return nil, store.Outdated, nil
-	case join.FindOnly:
+	case join.FindOnly, join.AtOnce && s.state.Waiting >= min(s.freePlaces(), store.PassSize):
 		return nil, store.Missing, nil
 	case s.state.Waiting+s.state.Parked >= s.rules.MaxWaiting:
 		return nil, store.Full, nil

@@ -1,5 +1,5 @@
--- ARGV[2…] the token of each join; then three for each: user or '', version of the settings, '1' if it may only find
--- a ticket.
+-- ARGV[2…] the token of each join; then three for each: user or '', version of the settings, and when it may create a
+-- ticket: 'always', 'never' or 'at_once'.
 -- Reply: see reply.lua.
 -- A second run finds the tickets by their tokens.
 
@@ -54,7 +54,11 @@ local function existing(token, user)
   return t
 end
 
-local function join(i, token, user, version, find_only)
+local function has_a_turn_to_spare()
+  return call('ZCARD', WAITING) + pending / 2 < min(free_places(), $PASS_SIZE)
+end
+
+local function join(i, token, user, version, creates)
   local repeated = made_for_token[token] or made_for_user[user]
   if repeated then
     write_new_tickets()
@@ -66,7 +70,7 @@ local function join(i, token, user, version, find_only)
     return $FOUND, t.token
   elseif version ~= room.version then
     return $OUTDATED
-  elseif find_only then
+  elseif creates == 'never' or (creates == 'at_once' and not has_a_turn_to_spare()) then
     return $MISSING
   elseif vacancies <= 0 then
     return $FULL
@@ -78,7 +82,7 @@ end
 local outcomes, tokens = {}, {}
 for i = 1, joins do
   local at = joins + 3 * i - 1
-  outcomes[i], tokens[i] = join(i, ARGV[i + 1], ARGV[at], ARGV[at + 1], ARGV[at + 2] == '1')
+  outcomes[i], tokens[i] = join(i, ARGV[i + 1], ARGV[at], ARGV[at + 1], ARGV[at + 2])
 end
 local place = pending / 2
 write_new_tickets()

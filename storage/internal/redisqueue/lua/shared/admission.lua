@@ -1,14 +1,19 @@
+-- How many the credit and the free slots would admit now.
+local function free_places()
+  local places = room.rate == 0 and 0 or floor(credit_now() / $ADMISSION_COST)
+  if places > 0 and room.max_active ~= $NO_CAP then
+    places = min(places, room.max_active - call('SCARD', ACTIVE))
+  end
+  return places
+end
+
 -- Admits from the head of the line while credit and slots last, parking those who are absent when their turn comes.
 -- Reports whether it stopped only because the pass was over.
 local function admit()
   if room.rate == 0 then
     return false
   end
-  local credit = credit_now()
-  local places = floor(credit / $ADMISSION_COST)
-  if places > 0 and room.max_active ~= $NO_CAP then
-    places = min(places, room.max_active - call('SCARD', ACTIVE))
-  end
+  local credit, places = credit_now(), free_places()
 
   local admitted, handled = 0, 0
   while admitted < places and handled < $PASS_SIZE do

@@ -1,0 +1,143 @@
+package rules
+
+import (
+	"math/rand/v2"
+	"net/netip"
+	"net/url"
+	slashpath "path"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+var visitor = netip.MustParseAddr("192.0.2.1")
+
+func parse(t *testing.T, protect, exempt, completeOn string) *Set {
+	set, err := Parse(strings.Fields(protect), strings.Fields(exempt), strings.Fields(completeOn))
+	require.NoError(t, err)
+	return set
+}
+
+func guards(t *testing.T, set *Set, room string, uris ...string) {
+	t.Helper()
+	for _, uri := range uris {
+		match, err := set.Match(uri, visitor)
+		require.NoError(t, err, uri)
+		require.Equal(t, room, match.Room, uri)
+	}
+}
+
+func TestNoSpellingGetsRoundTheGate(t *testing.T) {
+	set := parse(t, "/checkout=sale /shop/pay=sale /café=sale", "/assets /checkout/webhook", "")
+	guards(t, set, "sale",
+		"/checkout", "/checkout/", "/checkout/pay?x=1", "//checkout", "/./checkout", "/a/../checkout", "/../checkout",
+		"/%63heckout", "/%2563heckout", "/%2fcheckout", "/CheckOut", "/chec\u212aout", "/ｃｈｅｃｋｏｕｔ", "/checkout;a=b", "/;a/checkout",
+		"/checkout%3Ba", "/checkout.", "/checkout%20", "/checkout%00.png", `/\checkout`, "/checkout%5Cpay", "/checkout#top", "//host/checkout",
+		"/assets/../checkout", "/assets/%2e%2e/checkout", "/assets/..;/checkout", "/assets/..%2fcheckout", "/assets/%252e%252e%25/../checkout",
+		"/checkout/../about", "/shop//pay", "/shop;a%2fb/pay", "/shop/x/../pay", "/caf%C3%A9", "/cafe%CC%81",
+		"/checkout/webhook/../pay", "/checkout/webhook/%2E%2E/pay", "/checkout/webhook%2f..%2fpay", "/checkout/webhook/..;/pay",
+		"/checkout/WEBHOOK", "/checkout/%77ebhook", "/checkout/webhooks", "/checkout;/webhook", "/checkout//webhook")
+	guards(t, set, "",
+		"/", "/checkouts", "/checkout-help", "/checkout.css", "/blog/checkout", "/blog/a;b/checkout", "/shop", "/shop/cart/pay",
+		"/?next=/checkout", "/assets/checkout", "/assets//a%2Fb%20c.png", "/checkout/webhook", "/checkout/webhook/stripe?id=1")
+}
+
+// TestNoReadingOfARandomPathIsUnguarded holds the rules against servers that each clean a path in their own way.
+func TestNoReadingOfARandomPathIsUnguarded(t *testing.T) {
+	set := parse(t, "/shop/pay=sale", "/shop/pay/hook /assets", "")
+	unescape := func(p string) string { p, _ = url.PathUnescape(p); return p }
+	parameters := regexp.MustCompile(`;[^/]*`)
+	steps := []func(string) string{
+		unescape, unescape, slashpath.Clean, strings.ToLower, strings.NewReplacer(`\`, "/").Replace,
+		func(p string) string { return parameters.ReplaceAllString(p, "") },
+	}
+	words := strings.Fields(`shop shop shop pay pay pay hook assets SHOP %70ay .. %2e%2e .%2E %252e%252e . x`)
+	joints := strings.Fields(`/ / / / / / / // %2f %252F \ ;x/ ;/ ; %3b/`)
+	dice, protected := rand.New(rand.NewPCG(1, 0)), 0
+	for range 20_000 {
+		raw := "/" + words[dice.IntN(len(words))]
+		for range dice.IntN(5) {
+			raw += joints[dice.IntN(len(joints))] + words[dice.IntN(len(words))]
+		}
+		read := raw
+		for _, step := range dice.Perm(len(steps))[dice.IntN(len(steps)+1):] {
+			read = steps[step](read)
+		}
+		if strings.HasPrefix(read+"/", "/shop/pay/") && !strings.HasPrefix(read+"/", "/shop/pay/hook/") {
+			protected++
+			guards(t, set, "sale", raw)
+		}
+	}
+	require.Greater(t, protected, 300)
+}
+
+// The rules are those of the WooCommerce recipe in docs/proxy.md.
+func TestQueries(t *testing.T) {
+	set := parse(t, "/checkout=sale /?wc-ajax=sale /?add-to-cart=sale /?page_id=8=sale",
+		"/?wc-api /?wc-ajax=get_refreshed_fragments /wp-content", "/checkout/order-received")
+	guards(t, set, "sale",
+		"/?wc-ajax=checkout", "/?a=1&WC-AJAX=x", "/?wc%2Dajax", "/?a=1;wc-ajax=checkout", "/?wc-ajax[]=checkout", "/?+wc-ajax=x",
+		"/product/hat?add-to-cart=7", "/?page_id=8", "/?page.id=8", "/?page[id=8", "/?page_id=1&page_id=%38",
+		"/checkout?wc-api=paypal", "/?wc-ajax=checkout&wc-api=paypal", "/wp-content/x?wc-ajax=checkout",
+		"/checkout/order-received?wc-ajax=checkout", "/checkout?wc-ajax=get_refreshed_fragments",
+		"/?wc-ajax=get_refreshed_fragments&wc-ajax=checkout", "/?wc-ajax=checkout&wc-ajax=get_refreshed_fragments",
+		"/?wc-ajax=get_refreshed_fragments&wc-ajax[]=checkout", "/?wc-ajax=get_refreshed_fragments&add-to-cart=7")
+	guards(t, set, "", "/", "/?wc-api=paypal", "/?wc-ajax=get_refreshed_fragments&v=2", "/?page_id=80", "/?q=wc-ajax", "/checkout/order-received/12?key=k")
+
+	everything := parse(t, "/=sale", "/?wc-api=paypal", "")
+	guards(t, everything, "", "/?wc-api=paypal", "/?a=b&wc-api=pay%70al")
+	guards(t, everything, "sale", "/", "/?wc-api", "/?WC-API=paypal", "/?a;wc-api=paypal", "/?a#&wc-api=paypal", "/?"+strings.Repeat("a&", 1000)+"wc-api=paypal")
+}
+
+func TestTheMostSpecificRuleWins(t *testing.T) {
+	set := parse(t, "/=site /?vip=key /?vip=gold=value /sale/*=sale /assets/tickets/=sale", "/assets 10.0.0.0/8 2001:db8::1", "")
+	guards(t, set, "site", "/", "/about", "/about/a%2Fb")
+	guards(t, set, "key", "/?vip=tin")
+	guards(t, set, "value", "/?vip=gold")
+	guards(t, set, "sale", "/sale", "/SALE?vip=gold", "/sale/a;b", "/assets/tickets/1.pdf")
+	guards(t, set, "", "/assets/a.css")
+	_, err := set.Match("/sale/../about", visitor)
+	require.ErrorContains(t, err, "either of two waiting rooms")
+	_, err = set.Match("checkout", visitor)
+	require.ErrorContains(t, err, "must start with /")
+
+	for _, staff := range []string{"10.1.2.3", "2001:db8::1"} {
+		match, err := set.Match("/sale", netip.MustParseAddr(staff))
+		require.NoError(t, err)
+		require.Empty(t, match.Room)
+	}
+}
+
+func TestWhichTurnsAPageEnds(t *testing.T) {
+	set := parse(t, "/a=first /b=second /thanks/again=second", "", "/a/done /thanks")
+	for uri, want := range map[string]Match{
+		"/a":            {Room: "first", Concerns: []string{"first"}},
+		"/a/done/7":     {Completes: true, Concerns: []string{"first"}},
+		"/a/done/../x":  {Room: "first", Concerns: []string{"first"}},
+		"/thanks":       {Completes: true, Concerns: []string{"first", "second"}},
+		"/thanks/again": {Room: "second", Concerns: []string{"second"}},
+	} {
+		match, err := set.Match(uri, visitor)
+		require.NoError(t, err)
+		require.Equal(t, want, match, uri)
+	}
+}
+
+func TestBadRulesNameTheirCause(t *testing.T) {
+	for want, flags := range map[string][2]string{
+		"--protect /checkout: the room is missing": {"/checkout"},
+		"room must be 1 to 63":                     {"/checkout=Big!"},
+		"starts with a path":                       {"https://shop.example.com/checkout=sale"},
+		"no wildcards":                             {"/=sale", "/*.css"},
+		"must be plain":                            {"/a/../b=sale"},
+		"one key, or one key=value":                {"/?a=1&b=2=sale"},
+		"another room protects":                    {"/a=first /A/=second"},
+		"--exempt /a/: --protect has the same":     {"/a=sale", "/a/"},
+		"--exempt assets: it takes a path":         {"/=sale", "assets"},
+	} {
+		_, err := Parse(strings.Fields(flags[0]), strings.Fields(flags[1]), nil)
+		require.ErrorContains(t, err, want)
+	}
+}
