@@ -9,7 +9,8 @@ info:
     fields in a request are refused, and a body over 1 MiB is 413. Replies may gain fields and enumerations may grow.
     A 503 comes with `Retry-After`; the request may still have been applied.
 tags:
-  - {name: visitor, description: "Joining, polling and the gate."}
+  - {name: visitor, description: "Joining, polling and the gate. On a protected site's host, these are under `/.usher`."}
+  - {name: forward-auth, description: "With `--forward-auth`, for the proxies in `--trusted-proxies`."}
   - {name: rooms, description: For operators and their backends.}
   - {name: shop, description: "Concerts and booking. With `--redis` and no `--db`, these answer 501."}
   - {name: node, description: Health and metrics.}
@@ -99,6 +100,97 @@ paths:
         "403": {$ref: "#/components/responses/NotAdmitted"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Problem"}
+
+  /wait/{room}:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    get:
+      tags: [visitor]
+      operationId: waitingPage
+      summary: The waiting page
+      description: Joins the line, unless the cookie has a live token. A browser gets a refusal as the page too, with the same status.
+      parameters:
+        - {name: next, in: query, description: "Where the turn leads: a path, or an address on this host or one of `--origins`.", schema: {type: string}}
+        - {name: joined, in: query, description: "Set by the page itself, to notice a browser that keeps no cookie.", schema: {type: string}}
+      responses:
+        "200": {description: The page., headers: {Cache-Control: {$ref: "#/components/headers/NoStore"}}, content: {text/html: {}}}
+        "303": {description: It is the visitor's turn., headers: {Location: {required: true, schema: {type: string}}}}
+        default: {$ref: "#/components/responses/PageOrProblem"}
+  /wait/{room}/logo:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    get:
+      tags: [visitor]
+      operationId: logo
+      summary: The room's logo
+      responses:
+        "200": {description: The image., content: {"image/*": {}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /usher.js:
+    get:
+      tags: [visitor]
+      operationId: javascriptClient
+      summary: The JavaScript client, as a module
+      responses:
+        "200": {description: The module., content: {text/javascript: {}}}
+  /.well-known/jwks.json:
+    get:
+      tags: [visitor]
+      operationId: passKeys
+      summary: The keys that verify a ticket's `pass`
+      responses:
+        "200":
+          description: The signing key, then that of `--spare-secret`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [keys]
+                properties:
+                  keys:
+                    type: array
+                    items:
+                      type: object
+                      required: [kty, crv, x, kid, alg, use]
+                      properties:
+                        kty: {type: string, enum: [OKP]}
+                        crv: {type: string, enum: [Ed25519]}
+                        x: {type: string}
+                        kid: {type: string}
+                        alg: {type: string, enum: [EdDSA]}
+                        use: {type: string, enum: [sig]}
+
+  /v1/forward-auth:
+    parameters: &forwarded
+      - {name: X-Forwarded-Method, in: header, required: true, schema: {type: string}}
+      - {name: X-Forwarded-Uri, in: header, required: true, description: The path and query as the visitor sent them., schema: {type: string}}
+    get:
+      tags: [forward-auth]
+      operationId: forwardAuth
+      summary: Judge a request for Caddy or Traefik
+      description: Relay any reply but 204 to the visitor.
+      responses:
+        "204": {$ref: "#/components/responses/Approved"}
+        "429": {$ref: "#/components/responses/PageOrProblem"}
+        default: {$ref: "#/components/responses/PageOrProblem"}
+  /v1/forward-auth/nginx:
+    parameters: *forwarded
+    get:
+      tags: [forward-auth]
+      operationId: nginxAuth
+      summary: Judge a request for nginx's `auth_request`
+      responses:
+        "204": {$ref: "#/components/responses/Approved"}
+        "401": {description: Ask the next route what to show.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/forward-auth/nginx/refusal:
+    parameters: *forwarded
+    get:
+      tags: [forward-auth]
+      operationId: nginxRefusal
+      summary: What to show a visitor whom `auth_request` refused
+      responses:
+        "401": {description: No room guards the request.}
+        "429": {$ref: "#/components/responses/PageOrProblem"}
+        default: {$ref: "#/components/responses/PageOrProblem"}
 
   /v1/admin/rooms:
     get:
@@ -561,6 +653,16 @@ components:
       description: "`unavailable`, `overloaded` or, for a join, `room_full`."
       headers: {Retry-After: {required: true, schema: {type: integer, minimum: 1}}}
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    Approved:
+      description: The request may pass. A header that does not apply is empty.
+      headers:
+        Usher-Room: {schema: {type: string}}
+        Usher-Expires-At: {schema: {type: string}}
+        Usher-User: {schema: {type: string}}
+        Set-Cookie: {description: The token of a turn that was made for this request. Copy it to the site's reply., schema: {type: string}}
+    PageOrProblem:
+      description: The waiting page if `Accept` names `text/html`, or else a refusal.
+      content: {text/html: {}, application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
     Problem:
       description: A refusal. Its `code` says which.
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
@@ -577,6 +679,11 @@ components:
         status: {type: integer}
         detail: {type: string, description: "For people, and free to change."}
         field: {type: string, description: "With `invalid_request`, what was wrong."}
+        room: {type: string, description: "This and the next four come when a protected site's room turns a request away."}
+        position: {type: integer, description: If the request had a waiting ticket.}
+        join_url: {type: string}
+        poll_url: {type: string}
+        wait_url: {type: string, description: Where to send a browser.}
         code:
           type: string
           enum: [

@@ -18,9 +18,10 @@ type key struct {
 }
 
 var (
-	adminKey   = key{"admin-key", auth.MinAdminKeyLength}
-	userSecret = key{"user-secret", auth.MinSecretLength}
-	nodeSecret = key{"secret", auth.MinSecretLength}
+	adminKey    = key{"admin-key", auth.MinAdminKeyLength}
+	userSecret  = key{"user-secret", auth.MinSecretLength}
+	nodeSecret  = key{"secret", auth.MinSecretLength}
+	spareSecret = key{"spare-secret", auth.MinSecretLength}
 )
 
 type dataDirFlag struct {

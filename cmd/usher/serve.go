@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/netip"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/usher/usher/internal/node"
@@ -25,14 +23,16 @@ type serveCommand struct {
 	Redis  string `env:"USHER_REDIS" placeholder:"URL" help:"redis://host:port, or rediss:// for TLS. With this, booking also needs --db."`
 	Engine string `env:"USHER_ENGINE" placeholder:"redis|sql" help:"Where the queue lives (default: redis if --redis is set, else sql)."`
 
-	AdminKey   string `env:"USHER_ADMIN_KEY" placeholder:"KEY" help:"Bearer key of /v1/admin and /metrics, 16 characters or more (default: generated)."`
-	UserSecret string `env:"USHER_USER_SECRET" placeholder:"SECRET" help:"HS256 secret of user JWTs, 32 characters or more (default: generated)."`
-	Secret     string `env:"USHER_SECRET" placeholder:"SECRET" help:"What Usher derives its own keys from, 32 characters or more (default: generated)."`
+	AdminKey    string `env:"USHER_ADMIN_KEY" placeholder:"KEY" help:"Bearer key of /v1/admin and /metrics, 16 characters or more (default: generated)."`
+	UserSecret  string `env:"USHER_USER_SECRET" placeholder:"SECRET" help:"HS256 secret of user JWTs, 32 characters or more (default: generated)."`
+	Secret      string `env:"USHER_SECRET" placeholder:"SECRET" help:"What Usher derives its own keys from, 32 characters or more (default: generated)."`
+	SpareSecret string `env:"USHER_SPARE_SECRET" placeholder:"SECRET" help:"The next or the last --secret, whose key for passes is published too while it is rotated."`
 
-	TrustedProxies []string      `env:"USHER_TRUSTED_PROXIES" placeholder:"CIDR" help:"Proxies whose X-Forwarded-* headers count."`
-	ShutdownDelay  time.Duration `default:"0s" env:"USHER_SHUTDOWN_DELAY" help:"How long to keep serving after /readyz starts to fail, so that load balancers notice."`
-	LogLevel       slog.Level    `default:"info" env:"USHER_LOG_LEVEL" help:"debug, info, warn or error. At debug, every request is logged."`
-	LogFormat      string        `default:"text" enum:"text,json" env:"USHER_LOG_FORMAT" help:"text or json."`
+	ShutdownDelay time.Duration `default:"0s" env:"USHER_SHUTDOWN_DELAY" help:"How long to keep serving after /readyz starts to fail, so that load balancers notice."`
+	LogLevel      slog.Level    `default:"info" env:"USHER_LOG_LEVEL" help:"debug, info, warn or error. At debug, every request is logged."`
+	LogFormat     string        `default:"text" enum:"text,json" env:"USHER_LOG_FORMAT" help:"text or json."`
+
+	frontFlags
 }
 
 func (c *serveCommand) Run(ctx context.Context) (err error) {
@@ -40,6 +40,11 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	config, err := c.config(log)
 	if err != nil {
 		return err
+	}
+	if c.ProxyListen != "" {
+		if config.Front.Listener, err = listenFor(ctx, "--proxy-listen", c.ProxyListen); err != nil {
+			return err
+		}
 	}
 	n, err := node.Open(ctx, config)
 	if err != nil {
@@ -52,6 +57,12 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}
 	log.Info("listening", "url", "http://"+listener.Addr().String(), "engine", config.Storage.Engine,
 		"booking", config.Booking, "version", config.Version)
+	if front := config.Front; front.Upstream != nil {
+		log.Info("proxying", "url", "http://"+front.Listener.Addr().String(), "upstream", front.Upstream.String())
+	}
+	if set := config.Front.Rules; set != nil && len(set.Rooms) == 0 {
+		log.Warn("nothing is protected: add a rule, such as --protect /checkout=sale")
+	}
 	return n.Run(ctx, listener, c.ShutdownDelay)
 }
 
@@ -70,8 +81,20 @@ func (c *serveCommand) config(log *slog.Logger) (config node.Config, err error) 
 	if config.Storage.Engine == "sql" {
 		config.Storage.DB = cmp.Or(c.DB, "sqlite:"+filepath.Join(c.DataDir, "usher.db"))
 	}
-	if config.TrustedProxies, err = parseNetworks("--trusted-proxies", c.TrustedProxies); err != nil {
+	if config.Edge, err = c.edge(); err != nil {
 		return config, err
+	}
+	if config.Front, err = c.front(); err != nil {
+		return config, err
+	}
+	return config, c.addKeys(&config)
+}
+
+func (c *serveCommand) addKeys(config *node.Config) (err error) {
+	if c.SpareSecret != "" {
+		if config.SpareSecret, err = spareSecret.read(c.SpareSecret, ""); err != nil {
+			return err
+		}
 	}
 	for _, k := range []struct {
 		key
@@ -80,33 +103,22 @@ func (c *serveCommand) config(log *slog.Logger) (config node.Config, err error) 
 	}{{adminKey, c.AdminKey, &config.AdminKey}, {userSecret, c.UserSecret, &config.UserSecret}, {nodeSecret, c.Secret, &config.Secret}} {
 		var generated bool
 		if *k.into, generated, err = k.ensure(k.flag, c.DataDir); err != nil {
-			return config, err
+			return err
 		} else if generated {
-			log.Info("generated a key; give other nodes the same", "flag", "--"+k.name, "file", k.path(c.DataDir))
+			config.Log.Info("generated a key; give other nodes the same", "flag", "--"+k.name, "file", k.path(c.DataDir))
 		}
 	}
-	return config, nil
-}
-
-// parseNetworks takes a bare address as a network of one.
-func parseNetworks(flag string, values []string) ([]netip.Prefix, error) {
-	var networks []netip.Prefix
-	for _, value := range strings.Fields(strings.Join(values, " ")) {
-		network, err := netip.ParsePrefix(value)
-		if address, addressErr := netip.ParseAddr(value); addressErr == nil {
-			network = netip.PrefixFrom(address, address.BitLen())
-		} else if err != nil {
-			return nil, fmt.Errorf("%s takes CIDRs such as 10.0.0.0/8, or addresses; got %q", flag, value)
-		}
-		networks = append(networks, network)
-	}
-	return networks, nil
+	return nil
 }
 
 func listen(ctx context.Context, address string) (net.Listener, error) {
+	return listenFor(ctx, "--listen", address)
+}
+
+func listenFor(ctx context.Context, flag, address string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("--listen takes a free HOST:PORT: %w", err)
+		return nil, fmt.Errorf("%s takes a free HOST:PORT: %w", flag, err)
 	}
 	return listener, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/usher/usher/internal/edge"
 	"github.com/usher/usher/internal/node"
 	"github.com/usher/usher/internal/testenv"
 	"github.com/usher/usher/queue"
@@ -36,15 +37,19 @@ type site struct {
 	sent    atomic.Int64
 }
 
-func newSite(t *testing.T, stack testenv.Stack) *site {
+func newSite(t *testing.T, stack testenv.Stack, adjust ...func(*node.Config)) *site {
 	s := &site{Assertions: require.New(t), t: t, clock: testenv.NewClock()}
 	for range 2 {
-		n, err := node.Open(t.Context(), node.Config{
+		config := node.Config{
 			Storage: storage.Config{Redis: stack.Redis, DB: stack.DB, Clock: s.clock.Now}, Booking: stack.DB != "",
 			AdminKey: adminKey, UserSecret: userSecret, Secret: "secret-for-the-tests",
-			TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")},
-			Log:            slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
-		})
+			Edge: edge.Config{TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}},
+			Log:  slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
+		}
+		for _, change := range adjust {
+			change(&config)
+		}
+		n, err := node.Open(t.Context(), config)
 		s.NoError(err)
 		server := httptest.NewServer(n.Router)
 		t.Cleanup(func() {
@@ -63,9 +68,9 @@ func onEachEngine(t *testing.T, test func(s *site)) {
 }
 
 // onSQLite is for what happens above the engines.
-func onSQLite(t *testing.T) *site {
+func onSQLite(t *testing.T, adjust ...func(*node.Config)) *site {
 	t.Parallel()
-	return newSite(t, testenv.Stack{DB: testenv.SQLite(t)})
+	return newSite(t, testenv.Stack{DB: testenv.SQLite(t)}, adjust...)
 }
 
 // runJobs runs every job on both nodes at once, as cron does.
@@ -101,14 +106,14 @@ func inParallel(n int, work func(i int)) {
 }
 
 type ticket struct {
-	Token, Room, State, Reason, Message string
-	Position                            int
-	ETA                                 *int      `json:"eta_seconds"`
-	ETALow                              *int      `json:"eta_low_seconds"`
-	ETAHigh                             *int      `json:"eta_high_seconds"`
-	PollAfter                           int       `json:"poll_after_seconds"`
-	RoomStatus                          string    `json:"room_status"`
-	ExpiresAt                           time.Time `json:"expires_at"`
+	Token, Room, State, Reason, Message, Pass string
+	Position                                  int
+	ETA                                       *int      `json:"eta_seconds"`
+	ETALow                                    *int      `json:"eta_low_seconds"`
+	ETAHigh                                   *int      `json:"eta_high_seconds"`
+	PollAfter                                 int       `json:"poll_after_seconds"`
+	RoomStatus                                string    `json:"room_status"`
+	ExpiresAt                                 time.Time `json:"expires_at"`
 }
 
 // Most tests use one room, "tour".

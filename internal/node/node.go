@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/netip"
+	"net/http"
 	"slices"
 	"sync/atomic"
 
@@ -13,6 +13,8 @@ import (
 
 	"github.com/usher/usher/internal/auth"
 	"github.com/usher/usher/internal/cache"
+	"github.com/usher/usher/internal/door"
+	"github.com/usher/usher/internal/edge"
 	"github.com/usher/usher/internal/metrics"
 	"github.com/usher/usher/internal/shop"
 	"github.com/usher/usher/internal/shop/booking"
@@ -29,9 +31,12 @@ type Config struct {
 	// Booking is on only if every node shares the database.
 	Booking                      bool
 	AdminKey, UserSecret, Secret string
-	TrustedProxies               []netip.Prefix
-	Version                      string
-	Log                          *slog.Logger
+	// SpareSecret is one whose pass key is published but not used.
+	SpareSecret string
+	Edge        edge.Config
+	Front       Front
+	Version     string
+	Log         *slog.Logger
 }
 
 // Node is a server with its stores open.
@@ -39,12 +44,15 @@ type Node struct {
 	Queue  *queue.Service
 	Shop   *shop.Routes
 	Router *gin.Engine
+	// Proxy is nil without an upstream.
+	Proxy  http.Handler
 	Jobs   []scheduler.Job
 	Stores *storage.Storage
 
 	config   Config
 	metrics  *metrics.Registry
 	cache    *cache.Layers
+	door     *door.Door
 	draining atomic.Bool
 }
 
@@ -62,7 +70,7 @@ func Open(ctx context.Context, config Config) (*Node, error) {
 	n := &Node{Stores: stores, config: config, Shop: &shop.Routes{Users: auth.NewUsers(config.UserSecret), AdminKey: adminKey}}
 	n.metrics = metrics.New(config.Version)
 	if err = n.assemble(ctx); err == nil {
-		err = n.route()
+		err = n.route(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, n.Close())
@@ -71,10 +79,10 @@ func Open(ctx context.Context, config Config) (*Node, error) {
 }
 
 func (n *Node) assemble(ctx context.Context) (err error) {
-	options := queue.Options{Secret: []byte(n.config.Secret)}
+	n.Queue = queue.New(n.Stores.Queue(), queue.Options{Secret: []byte(n.config.Secret), OnEnd: n.ticketEnded})
+	n.door = door.New(n.Queue, door.Config{OpenInOutage: n.config.Front.OpenInOutage, Now: n.config.Storage.Clock, Log: n.config.Log})
+	n.Jobs = slices.Concat(n.Queue.Jobs(), n.door.Jobs())
 	if !n.config.Booking {
-		n.Queue = queue.New(n.Stores.Queue(), options)
-		n.Jobs = n.Queue.Jobs()
 		return nil
 	}
 	db, shop := n.Stores.SQL(), n.Shop
@@ -84,11 +92,16 @@ func (n *Node) assemble(ctx context.Context) (err error) {
 	shop.Booking = booking.New(db)
 	shop.Checkout = &checkout.Checkout{Booking: shop.Booking, Maps: checkout.NewSeatMaps(n.cache), DB: db, Log: n.config.Log}
 	shop.Catalog = catalog.New(db, n.cache, shop.Checkout.CheckRoom)
-	options.OnEnd = shop.Checkout.ReleaseHolds
-	n.Queue = queue.New(n.Stores.Queue(), options)
 	shop.Checkout.Queue, shop.Checkout.Catalog = n.Queue, shop.Catalog
-	n.Jobs = slices.Concat(n.Queue.Jobs(), shop.Checkout.Jobs(), shop.Catalog.Jobs(), n.cache.Jobs())
+	n.Jobs = slices.Concat(n.Jobs, shop.Checkout.Jobs(), shop.Catalog.Jobs(), n.cache.Jobs())
 	return nil
+}
+
+func (n *Node) ticketEnded(ctx context.Context, ticket queue.Ticket) {
+	n.door.Forget(ticket.Room, ticket.Token)
+	if n.config.Booking {
+		n.Shop.Checkout.ReleaseHolds(ctx, ticket)
+	}
 }
 
 // Close saves what is only in memory, and closes the stores.

@@ -20,16 +20,10 @@ const drainTimeout = 20 * time.Second
 // Run serves and runs the jobs until ctx ends. Then it fails readiness, serves on for the delay so that load
 // balancers notice, lets requests finish, and stops the jobs.
 func (n *Node) Run(ctx context.Context, listener net.Listener, shutdownDelay time.Duration) error {
-	server := &http.Server{
-		Handler:           n.Router,
-		ReadHeaderTimeout: 5 * time.Second,
-		ReadTimeout:       30 * time.Second,
-		// Clearing a very long line on the SQL engine is the slowest reply.
-		WriteTimeout:   5 * time.Minute,
-		IdleTimeout:    2 * time.Minute,
-		MaxHeaderBytes: 64 << 10,
-		ErrorLog:       slog.NewLogLogger(n.config.Log.Handler(), slog.LevelWarn),
-	}
+	server, proxyServer := n.newServer(n.Router), n.newServer(n.Proxy)
+	// Clearing a very long line on the SQL engine is the slowest reply. The proxy carries streams, so it has no such limits.
+	server.ReadTimeout, server.WriteTimeout = 30*time.Second, 5*time.Minute
+
 	jobsCtx, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -42,21 +36,42 @@ func (n *Node) Run(ctx context.Context, listener net.Listener, shutdownDelay tim
 		}
 		return nil
 	})
-	group.Go(func() error {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
-		return nil
-	})
+	group.Go(func() error { return serve(server, listener) })
+	if n.Proxy != nil {
+		group.Go(func() error { return serve(proxyServer, n.config.Front.Listener) })
+	}
 	group.Go(func() error {
 		defer stopJobs()
 		<-ctx.Done()
 		n.draining.Store(true)
 		n.config.Log.Info("shutting down")
 		time.Sleep(shutdownDelay)
-		return drain(context.WithoutCancel(ctx), server)
+		var draining errgroup.Group
+		draining.Go(func() error { return drain(context.WithoutCancel(ctx), server) })
+		if err := drain(context.WithoutCancel(ctx), proxyServer); err != nil {
+			// A stream never ends by itself, so this is no failure.
+			n.config.Log.Warn("cut off what was still passing through the proxy", "error", err)
+		}
+		return draining.Wait()
 	})
 	return group.Wait()
+}
+
+func (n *Node) newServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 5 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(n.config.Log.Handler(), slog.LevelWarn),
+	}
+}
+
+func serve(server *http.Server, listener net.Listener) error {
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
 }
 
 func drain(ctx context.Context, server *http.Server) error {

@@ -1,0 +1,156 @@
+package waitpage
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"time"
+
+	"github.com/usher/usher/internal/door"
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/queue"
+)
+
+// state is what the page says. Its texts are <state>.heading and <state>.detail.
+type state string
+
+// The script has one more, "ended". The server puts such a visitor in line again instead.
+const (
+	waiting state = "waiting"
+	paused  state = "paused"
+	closed  state = "closed"
+	turn    state = "turn"
+
+	// In these the visitor has no ticket that is known, and the page keeps trying.
+	joining      state = "joining"
+	shut         state = "shut"
+	full         state = "full"
+	reconnecting state = "reconnecting"
+
+	// In these, trying again unasked would not help.
+	signIn  state = "signin"
+	cookies state = "cookies"
+	stuck   state = "stuck"
+	badLink state = "badlink"
+)
+
+func (s state) final() bool { return s == signIn || s == cookies || s == stuck || s == badLink }
+
+// stateOf agrees with showTicket and showError in page.js.
+func stateOf(answer door.Answer) state {
+	switch code := problem.CodeOf(answer.Refusal); {
+	case answer.Refusal == nil:
+		return turn
+	case answer.Ticket != nil && answer.Ticket.RoomStatus == queue.RoomPaused:
+		return paused
+	case answer.Ticket != nil && answer.Ticket.RoomStatus == queue.RoomClosed:
+		return closed
+	case answer.Ticket != nil:
+		return waiting
+	case code == problem.MustWait:
+		return joining
+	case code == problem.RoomClosed, code == problem.RoomNotFound:
+		return shut
+	case code == problem.RoomFull:
+		return full
+	case code == problem.UserRequired:
+		return signIn
+	default:
+		return reconnecting
+	}
+}
+
+// scene is one showing of the page.
+type scene struct {
+	room   string
+	answer door.Answer
+	state  state
+	notice string
+	// base leads from the page to Usher's routes.
+	base string
+	// next is where the turn leads. With reload, that is the page's own address.
+	next   string
+	reload bool
+	// afresh starts over, and refresh is the same for a browser without JavaScript. Empty is the page's own address.
+	afresh, refresh string
+}
+
+// RetryAfter is in how many seconds a visitor who got the answer should ask again.
+func RetryAfter(answer door.Answer) int {
+	switch {
+	case answer.Refusal == nil:
+		return 1
+	case answer.Ticket != nil:
+		return max(1, int(answer.Ticket.PollAfter/time.Second))
+	default:
+		return problem.RetryAfter(problem.CodeOf(answer.Refusal))
+	}
+}
+
+// status fills the parts of parts.html.
+type status struct {
+	State                                 state
+	Tab, Heading, Detail, Notice, Message string
+	Position, ETA, Kept                   string
+	Progress                              int64
+	Onwards, Afresh, Retry, Refresh       string
+	CanGoOn                               bool
+	Texts                                 map[string]string
+	Config                                *scriptConfig
+	Style                                 template.CSS
+	Script                                template.JS
+	NoIcon                                template.URL
+}
+
+// scriptConfig is page.js's config.
+type scriptConfig struct {
+	Room           string `json:"room"`
+	Base           string `json:"base"`
+	Title          string `json:"title"`
+	Next           string `json:"next"`
+	Reload         bool   `json:"reload"`
+	ReloadInOutage bool   `json:"reloadInOutage"`
+	Joined         bool   `json:"joined"`
+	// CookieUntried tells a browser that keeps no cookie from a ticket that has gone.
+	CookieUntried bool              `json:"cookieUntried"`
+	After         int               `json:"after"`
+	Start         int64             `json:"start"`
+	Texts         map[string]string `json:"texts"`
+}
+
+// status puts a scene into words. The visitor's furthest position was start.
+func (s *scene) status(w *words, settings *queue.Settings, start int64, after int) *status {
+	shown := &status{
+		State: s.state, Heading: w.texts[string(s.state)+".heading"], Detail: w.texts[string(s.state)+".detail"],
+		Notice: s.notice, Message: settings.Message, Kept: w.keptInWords(time.Duration(settings.KeepPlaceFor)),
+		Onwards: s.next, Afresh: s.afresh, Texts: w.texts,
+	}
+	shown.Tab = shown.Heading
+	if ticket := s.answer.Ticket; ticket != nil && ticket.State == queue.StateWaiting {
+		shown.Position, shown.ETA = w.number(ticket.Position), w.etaInWords(ticket.ETA)
+		shown.Progress = 100 * (start - ticket.Position + 1) / (start + 1)
+	}
+	if s.answer.Earlier != "" {
+		shown.Notice = cmp.Or(s.notice, w.texts[string(s.answer.Earlier)+".detail"]+" "+w.texts["again"])
+	}
+	switch s.state {
+	case waiting:
+		shown.Tab = w.fill("tab", "{position}", shown.Position)
+	case turn:
+		if shown.CanGoOn = s.next != "" || s.reload; !shown.CanGoOn {
+			shown.Detail = w.texts["turn.nowhere"]
+			return shown
+		}
+	case stuck:
+		shown.CanGoOn = true
+	case signIn, cookies:
+		shown.Retry = w.texts["retry"]
+	}
+	if !s.state.final() {
+		shown.Refresh = fmt.Sprint(after)
+		if s.refresh != "" {
+			shown.Refresh += "; url=" + s.refresh
+		}
+	}
+	return shown
+}

@@ -1,0 +1,159 @@
+// Usher's client for browsers. It has no dependencies, and the waiting page is built on it.
+
+/**
+ * @typedef {object} Ticket
+ * @property {string} token
+ * @property {"waiting" | "active" | "ended"} state
+ * @property {"open" | "paused" | "closed"} room_status
+ * @property {string} message
+ * @property {number} [poll_after_seconds]
+ * @property {number} [position]
+ * @property {?number} [eta_seconds]
+ * @property {?number} [eta_low_seconds]
+ * @property {?number} [eta_high_seconds]
+ * @property {string} [expires_at]
+ * @property {string} [pass]
+ * @property {string} [reason]
+ */
+
+const timeoutMillis = 15000;
+const longestBackoffSeconds = 20;
+
+/** A refusal, with Usher's code. The code is "unreachable" if no reply of Usher's arrived. */
+export class UsherError extends Error {
+  /** @param {string} code @param {string} detail @param {number} [status] @param {number} [retryAfter] In seconds. */
+  constructor(code, detail, status = 0, retryAfter = 0) {
+    super(detail);
+    this.code = code;
+    this.status = status;
+    this.retryAfter = retryAfter;
+    /** Whether the same request may succeed later. */
+    this.transient = status >= 500 || status === 429 || ["unreachable", "room_closed", "room_not_found"].includes(code);
+  }
+}
+
+/** One visitor's place in one room. */
+export class WaitingRoom {
+  /**
+   * @param {string} room
+   * @param {object} [options]
+   * @param {string} [options.base] Where Usher is, such as "https://queue.example.com" or "/.usher".
+   * @param {() => string | Promise<string>} [options.user] Returns the signed-in user's JWT.
+   * @param {Storage} [options.storage] Keeps the token where Usher's cookie would be a third party's: localStorage.
+   */
+  constructor(room, { base = "", user, storage } = {}) {
+    this.url = `${base.replace(/\/$/, "")}/v1/rooms/${encodeURIComponent(room)}`;
+    this.user = user;
+    this.storage = storage;
+    this.joinKey = "";
+  }
+
+  /** Takes a place, or finds the one that this visitor has. @returns {Promise<Ticket>} */
+  async join() {
+    // The key stays until a reply arrives, so that a repeat takes no second place.
+    this.joinKey ||= crypto.getRandomValues(new Uint32Array(6)).join("-");
+    const jwt = await this.user?.();
+    const ticket = await this.send("POST", "/tickets", { "Idempotency-Key": this.joinKey, ...(jwt && { Authorization: `Bearer ${jwt}` }) });
+    this.joinKey = "";
+    this.storage?.setItem(this.url, ticket.token);
+    return ticket;
+  }
+
+  /** @param {boolean} [hidden] Keeps the place without using up the turn. @returns {Promise<Ticket>} */
+  poll(hidden = false) {
+    return this.send("GET", hidden ? "/ticket?hidden=1" : "/ticket");
+  }
+
+  /** Gives up the place or the turn. @returns {Promise<void>} */
+  leave() {
+    return this.send("DELETE", "/ticket");
+  }
+
+  /** Ends the turn, which lets the next visitor in. @returns {Promise<void>} */
+  complete() {
+    return this.send("POST", "/ticket/complete");
+  }
+
+  /**
+   * Joins, and polls at Usher's pace until the turn has come and the page is visible, or the ticket has ended.
+   * It rides out transient errors, and throws any other.
+   * @param {object} [options]
+   * @param {(ticket: Ticket) => void} [options.onTicket]
+   * @param {(error: UsherError) => void} [options.onError] Gets each transient error.
+   * @param {AbortSignal} [options.signal]
+   * @param {boolean} [options.joined] The visitor has a ticket already.
+   * @param {number} [options.after] Seconds before the first request.
+   * @returns {Promise<Ticket>}
+   */
+  async wait({ onTicket, onError, signal, joined = false, after = 0 } = {}) {
+    for (let failures = 0; ; ) {
+      await pause(after, signal);
+      const hidden = document.hidden;
+      let ticket;
+      try {
+        ticket = await (joined ? this.poll(hidden) : this.join());
+      } catch (error) {
+        if (!(error instanceof UsherError && error.transient)) throw error;
+        onError?.(error);
+        failures++;
+        after = Math.max(error.retryAfter, Math.min(2 ** failures, longestBackoffSeconds) * (0.5 + Math.random() / 2));
+        continue;
+      }
+      signal?.throwIfAborted();
+      onTicket?.(ticket);
+      const active = ticket.state === "active";
+      // Only a poll from a visible page claims the turn.
+      if (ticket.state === "ended" || (active && joined && !hidden)) return ticket;
+      after = active && !document.hidden ? 0 : (ticket.poll_after_seconds ?? 1);
+      joined = true;
+      failures = 0;
+    }
+  }
+
+  /** @private @param {string} method @param {string} path @param {Record<string, string>} [headers] */
+  async send(method, path, headers = {}) {
+    const token = this.storage?.getItem(this.url);
+    if (token) headers["X-Queue-Token"] = token;
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), timeoutMillis);
+    let response, body;
+    try {
+      response = await fetch(this.url + path, { method, headers, credentials: "include", signal: timeout.signal });
+      if (response.status === 204) return undefined;
+      body = await response.json();
+    } catch {
+      // Whatever answered, if anything, was not Usher.
+    } finally {
+      clearTimeout(timer);
+    }
+    if (response?.ok && body?.state) return body;
+    const retryAfter = Number(response?.headers.get("Retry-After")) || 0;
+    throw new UsherError(body?.code ?? "unreachable", body?.detail ?? "Usher did not answer", response?.status, retryAfter);
+  }
+}
+
+/**
+ * Sleeps, but only for a second once the page is shown again or back online: timers stall in a sleeping phone.
+ * @param {number} seconds @param {AbortSignal} [signal] @returns {Promise<void>}
+ */
+function pause(seconds, signal) {
+  signal?.throwIfAborted();
+  const soonest = Date.now() + 1000;
+  return new Promise((resolve, reject) => {
+    const listening = new AbortController();
+    const finish = () => {
+      clearTimeout(timer);
+      listening.abort();
+      signal?.aborted ? reject(signal.reason) : resolve();
+    };
+    let timer = setTimeout(finish, seconds * 1000);
+    const wake = () => {
+      if (document.hidden) return;
+      clearTimeout(timer);
+      timer = setTimeout(finish, Math.min(soonest - Date.now(), 1000));
+    };
+    document.addEventListener("visibilitychange", wake, { signal: listening.signal });
+    addEventListener("online", wake, { signal: listening.signal });
+    signal?.addEventListener("abort", finish, { signal: listening.signal });
+  });
+}
