@@ -92,7 +92,7 @@ func (c *Cache[V]) Get(ctx context.Context, key string, load Loader[V]) (Item[V]
 
 // Put writes through every layer the value that a committed edit left. If that fails, the value is loaded on demand.
 func (c *Cache[V]) Put(ctx context.Context, edit Edit, key string, value V) {
-	if e, err := c.newEntry(value, edit.versions[slotOf(c.policy.Scope(key))], c.layers.now()); err == nil {
+	if e, err := c.newEntry(value, edit.versions[slotOf(c.policy.Scope(key))]); err == nil {
 		c.keep(context.WithoutCancel(ctx), key, e)
 	}
 }

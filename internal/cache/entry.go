@@ -56,12 +56,13 @@ type entry[V any] struct {
 	nextRefresh atomic.Int64
 }
 
-func (c *Cache[V]) newEntry(value V, version, asOf int64) (*entry[V], error) {
+// newEntry counts the TTLs from now. From the start of its load, a slow value would be born expired.
+func (c *Cache[V]) newEntry(value V, version int64) (*entry[V], error) {
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		return nil, err
 	}
-	return &entry[V]{Item: itemOf(value, encoded), life: newLife(version, asOf, c.policy.Soft, c.policy.Hard)}, nil
+	return &entry[V]{Item: itemOf(value, encoded), life: newLife(version, c.layers.now(), c.policy.Soft, c.policy.Hard)}, nil
 }
 
 func (e *entry[V]) claimRefresh(now int64) bool {

@@ -80,18 +80,17 @@ func (c *Cache[V]) load(ctx context.Context, r request[V]) (*entry[V], error) {
 		return nil, errOverloaded
 	}
 	c.counters.loads.Inc()
-	began := c.layers.now()
 	value, err := recovering(func() (V, error) { return r.load(ctx) })
 	if err != nil && problem.CodeOf(err).Status() < http.StatusInternalServerError {
 		// It stays in the process, so that made-up keys displace nothing in the shared layers.
 		ttl := min(refusalTTL, c.policy.Hard)
-		e := &entry[V]{refusal: err, life: newLife(r.version, began, ttl, ttl)}
+		e := &entry[V]{refusal: err, life: newLife(r.version, c.layers.now(), ttl, ttl)}
 		c.keepLocal(r.key, e)
 		return e, nil
 	} else if err != nil {
 		return nil, err
 	}
-	e, err := c.newEntry(value, r.version, began)
+	e, err := c.newEntry(value, r.version)
 	if err == nil {
 		c.keep(ctx, r.key, e)
 	}

@@ -113,6 +113,21 @@ func TestPastTheHardTTLAValueIsNotServed(t *testing.T) {
 	c.stampede(c.gives("new"), "new")
 }
 
+func TestALoadThatOutlastsItsTTLIsStillCached(t *testing.T) {
+	c := newCluster(t)
+	for key, outcome := range map[string]error{"value": nil, "refusal": problem.New(problem.ConcertNotFound, "none")} {
+		for range 2 {
+			_, err := c.nodes[0].Get(t.Context(), key, func(context.Context) (string, error) {
+				c.loads.Add(1)
+				c.clock.Advance(policy.Hard)
+				return "slow", outcome
+			})
+			c.ErrorIs(err, outcome)
+		}
+		c.EqualValues(1, c.loads.Swap(0), key)
+	}
+}
+
 func TestAStuckLoadTimesItsWaitersOutAndIsStillCached(t *testing.T) {
 	inBubble(t, func(c *cluster) {
 		var waiters sync.WaitGroup
