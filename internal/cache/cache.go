@@ -17,8 +17,7 @@ import (
 const (
 	// callerPatience is how long a caller waits for a value.
 	callerPatience = 5 * time.Second
-	// localLife and localBytes bound one cache's copies in the process.
-	localLife  = time.Minute
+	// localBytes bounds one cache's copies in the process.
 	localBytes = 64 << 20
 	// entryOverhead is roughly what a copy takes beside its key and JSON.
 	entryOverhead = 400
@@ -62,7 +61,7 @@ func New[V any](layers *Layers, policy Policy) *Cache[V] {
 		local: otter.Must(&otter.Options[string, *entry[V]]{
 			MaximumWeight:    localBytes,
 			Weigher:          func(key string, e *entry[V]) uint32 { return uint32(entryOverhead + len(key) + len(e.JSON)) },
-			ExpiryCalculator: otter.ExpiryWriting[string, *entry[V]](localLife),
+			ExpiryCalculator: otter.ExpiryWriting[string, *entry[V]](policy.Hard),
 		}),
 	}
 	layers.closers = append(layers.closers, c.local.StopAllGoroutines)
@@ -81,8 +80,10 @@ func (c *Cache[V]) Get(ctx context.Context, key string, load Loader[V]) (Item[V]
 	if err != nil {
 		return Item[V]{}, err
 	}
-	if now := c.layers.now(); found.source != fromLoader && !found.freshAt(now) {
-		c.counters.staleServes.Inc()
+	if now := c.layers.now(); found.source != fromLoader && found.dueAt(now) {
+		if !found.freshAt(now) {
+			c.counters.staleServes.Inc()
+		}
 		if found.claimRefresh(now) {
 			c.fill(r, 0)
 		}

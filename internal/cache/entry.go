@@ -15,6 +15,8 @@ const (
 	refusalTTL = 2 * time.Second
 	// refreshPause is the least time between a node's attempts to refresh one entry.
 	refreshPause = time.Second
+	// recheckAfter is when a node swaps its copy for the shared one, so that all nodes come to serve the same.
+	recheckAfter = time.Minute
 )
 
 // Item is a value, with what a reply needs of it worked out once.
@@ -52,8 +54,15 @@ func (l life) freshAt(now int64) bool         { return now < l.FreshUntil }
 type entry[V any] struct {
 	Item[V]
 	life
-	refusal     error
+	refusal error
+	// keptAt is when this process got it.
+	keptAt      int64
 	nextRefresh atomic.Int64
+}
+
+// dueAt reports whether to replace the entry. It is served meanwhile, and also if that fails.
+func (e *entry[V]) dueAt(now int64) bool {
+	return !e.freshAt(now) || now >= e.keptAt+recheckAfter.Milliseconds()
 }
 
 // newEntry counts the TTLs from now. From the start of its load, a slow value would be born expired.

@@ -56,7 +56,7 @@ func (c *Cache[V]) fill(r request[V], patience time.Duration) <-chan singlefligh
 				return answer[V]{}, errElsewhere
 			}
 		}
-		if e := c.localCopy(r); e != nil && e.freshAt(c.layers.now()) {
+		if e := c.localCopy(r); e != nil && !e.dueAt(c.layers.now()) {
 			return answer[V]{e, fromProcess}, nil
 		}
 		fresh := func(l life, version, now int64) bool { return l.usable(version, now) && l.freshAt(now) }
@@ -104,6 +104,7 @@ func (c *Cache[V]) keep(ctx context.Context, key string, e *entry[V]) {
 
 // keepLocal spares a reload by not replacing a newer entry.
 func (c *Cache[V]) keepLocal(key string, e *entry[V]) {
+	e.keptAt = c.layers.now()
 	if current, ok := c.local.GetIfPresent(key); !ok || current.Version <= e.Version {
 		c.local.Set(key, e)
 	}

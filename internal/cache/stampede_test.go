@@ -103,6 +103,7 @@ func TestPastTheSoftTTLOneNodeRefreshesAndNobodyWaits(t *testing.T) {
 	c.settle()
 	c.clock.Advance(policy.Hard - policy.Soft)
 	c.stampede(load, "new")
+	c.settle()
 	c.EqualValues(2, c.loads.Load())
 }
 
