@@ -19,6 +19,8 @@ const (
 	callerPatience = 5 * time.Second
 	// localBytes bounds one cache's copies in the process.
 	localBytes = 64 << 20
+	// knownFor is how long an expired copy still marks its key as one that was served.
+	knownFor = 10 * time.Minute
 	// entryOverhead is roughly what a copy takes beside its key and JSON.
 	entryOverhead = 400
 )
@@ -26,7 +28,7 @@ const (
 var errSlow = problem.New(problem.Unavailable, "this is taking too long to load; try again shortly")
 
 // Policy describes one kind of value.
-type Policy struct {
+type Policy[V any] struct {
 	// Name labels the metrics and the stored entries.
 	Name string
 	// Past Soft a value is served while it is refreshed. Past Hard it is not served.
@@ -36,6 +38,8 @@ type Policy struct {
 	Slots uint32
 	// Scope names what, when invalidated, outdates a key. If it is nil, only time does.
 	Scope func(key string) string
+	// Empty, if set, tells the value that a made-up key gets. Such a value stays in the process, as a refusal does.
+	Empty func(value V) bool
 }
 
 // Loader reads a value from its source. A refusal that blames the request, such as "not found", is cached briefly.
@@ -43,25 +47,24 @@ type Loader[V any] func(ctx context.Context) (V, error)
 
 // Cache holds values that survive a trip through JSON.
 type Cache[V any] struct {
-	policy   Policy
+	policy   Policy[V]
 	layers   *Layers
 	counters *counters
 	local    *otter.Cache[string, *entry[V]]
 
 	// lookups covers the whole chain. fills covers its end, which a refresh shares.
-	lookups, fills singleflight.Group
-	lookingUp      atomic.Int64
-	loading        chan struct{}
+	lookups, fills     singleflight.Group
+	knownKeys, newKeys *lane
 }
 
 // New returns a cache on a node's layers.
-func New[V any](layers *Layers, policy Policy) *Cache[V] {
+func New[V any](layers *Layers, policy Policy[V]) *Cache[V] {
 	c := &Cache[V]{
-		policy: policy, layers: layers, counters: layers.metrics.of(policy.Name), loading: make(chan struct{}, maxLoads),
+		policy: policy, layers: layers, counters: layers.metrics.of(policy.Name), knownKeys: newLane(), newKeys: newLane(),
 		local: otter.Must(&otter.Options[string, *entry[V]]{
 			MaximumWeight:    localBytes,
 			Weigher:          func(key string, e *entry[V]) uint32 { return uint32(entryOverhead + len(key) + len(e.JSON)) },
-			ExpiryCalculator: otter.ExpiryWriting[string, *entry[V]](policy.Hard),
+			ExpiryCalculator: otter.ExpiryWriting[string, *entry[V]](policy.Hard + knownFor),
 		}),
 	}
 	layers.closers = append(layers.closers, c.local.StopAllGoroutines)
@@ -85,7 +88,7 @@ func (c *Cache[V]) Get(ctx context.Context, key string, load Loader[V]) (Item[V]
 			c.counters.staleServes.Inc()
 		}
 		if found.claimRefresh(now) {
-			c.fill(r, 0)
+			c.refresh(r)
 		}
 	}
 	return found.Item, found.refusal

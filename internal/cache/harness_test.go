@@ -20,7 +20,10 @@ import (
 	"github.com/usher/usher/internal/testenv"
 )
 
-var policy = Policy{Name: "page", Soft: 55 * time.Minute, Hard: time.Hour, Slots: 8, Scope: func(key string) string { return key }}
+var policy = Policy[string]{
+	Name: "page", Soft: 55 * time.Minute, Hard: time.Hour, Slots: 8,
+	Scope: func(key string) string { return key }, Empty: func(value string) bool { return value == "" },
+}
 
 // cluster is three nodes on one database, and on one Redis unless that is nil.
 type cluster struct {
@@ -53,7 +56,7 @@ func clusterOn(t *testing.T, redis *testenv.RedisServer, dbURL string) *cluster 
 		layers, err := Open(t.Context(), db, conn, prometheus.NewRegistry(), log)
 		c.NoError(err)
 		t.Cleanup(layers.Close)
-		c.nodes = append(c.nodes, New[string](layers, policy))
+		c.nodes = append(c.nodes, New(layers, policy))
 	}
 	return c
 }

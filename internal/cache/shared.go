@@ -42,13 +42,15 @@ func (c *Cache[V]) recordKey(key string) string {
 	return fmt.Sprintf("%d %s %s", format, c.layers.Database, key)
 }
 
-// sharedCopy returns the first acceptable entry of Redis and the table, and copies it to the layers before.
-func (c *Cache[V]) sharedCopy(ctx context.Context, r request[V], accept func(l life, version, now int64) bool) (answer[V], bool) {
+// acceptable says whether an entry will do for a caller who knows of the version.
+type acceptable func(l life, version, now int64) bool
+
+// redisCopy returns Redis's entry, and keeps it in the process.
+func (c *Cache[V]) redisCopy(ctx context.Context, r request[V], accept acceptable) (answer[V], bool) {
 	if c.policy.Slots == 0 {
 		return answer[V]{}, false
 	}
-	slot := c.slot(r.key)
-	stored, err := c.layers.readRedis(ctx, slot)
+	stored, err := c.layers.readRedis(ctx, c.slot(r.key))
 	if err != nil {
 		c.counters.fallbacks.Inc()
 	}
@@ -56,10 +58,18 @@ func (c *Cache[V]) sharedCopy(ctx context.Context, r request[V], accept func(l l
 		c.keepLocal(r.key, e)
 		return answer[V]{e, fromRedis}, true
 	}
-	stored = c.layers.readTable(ctx, slot)
+	return answer[V]{}, false
+}
+
+// tableCopy returns the table's entry, and keeps it in the process and in Redis.
+func (c *Cache[V]) tableCopy(ctx context.Context, r request[V], accept acceptable) (answer[V], bool) {
+	if c.policy.Slots == 0 {
+		return answer[V]{}, false
+	}
+	stored := c.layers.readTable(ctx, c.slot(r.key))
 	if e := c.decode(r.key, stored); e != nil && accept(e.life, r.version, c.layers.now()) {
 		c.keepLocal(r.key, e)
-		c.layers.writeRedis(ctx, slot, stored, e.ExpiresAt)
+		c.layers.writeRedis(ctx, c.slot(r.key), stored, e.ExpiresAt)
 		return answer[V]{e, fromTable}, true
 	}
 	return answer[V]{}, false

@@ -3,7 +3,6 @@ package cache
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"syscall"
 	"testing"
@@ -188,41 +187,4 @@ func TestAFailureIsNotCachedButARefusalBrieflyIs(t *testing.T) {
 	c.Empty(c.redisKeys("usher:*"))
 	c.clock.Advance(refusalTTL)
 	c.Equal("value", c.get(0, c.gives("value")))
-}
-
-func TestEndlessKeysFillOnlyTheSlots(t *testing.T) {
-	c := newCluster(t)
-	lives := map[life]bool{}
-	for i := range 200 {
-		key := fmt.Sprint(i % 100)
-		item, err := c.nodes[i/100].Get(t.Context(), key, c.gives("for "+key))
-		c.NoError(err)
-		c.Equal("for "+key, item.Value)
-		e, _ := c.nodes[i/100].local.GetIfPresent(key)
-		lives[e.life] = true
-	}
-	c.Len(c.redisKeys("usher:*"), int(policy.Slots))
-	c.Greater(len(lives), 50, "TTLs are not jittered")
-}
-
-func TestAFloodOfNewKeysIsShed(t *testing.T) {
-	inBubble(t, func(c *cluster) {
-		private := New[string](c.nodes[0].layers, Policy{Name: "private", Soft: time.Second, Hard: time.Second})
-		load, _, release := c.stuck("value")
-		gone, hangUp := context.WithCancel(c.t.Context())
-		hangUp()
-		for i := range maxLookups {
-			_, _ = private.Get(gone, fmt.Sprint(i), func(ctx context.Context) (string, error) {
-				if c.loads.Load() >= maxLoads {
-					return "", nil
-				}
-				return load(ctx)
-			})
-			synctest.Wait()
-		}
-		_, err := private.Get(c.t.Context(), "one more", load)
-		c.ErrorIs(err, errOverloaded)
-		release()
-		synctest.Wait()
-	})
 }

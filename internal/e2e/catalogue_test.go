@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"regexp"
 	"strconv"
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"gorm.io/gorm"
 
 	"github.com/usher/usher/internal/shop/booking"
@@ -80,6 +83,43 @@ func TestAnEditShowsOnEveryPageOfEveryNodeAfterASecond(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestVaryingTheQueryDisplacesNoDefaultPageAndSharesNoEmptyOne(t *testing.T) {
+	s := onSQLite(t)
+	s.createRoom(`{}`)
+	s.createShow(1, time.Minute)
+	s.tick(1)
+	shared := func(slots string) int {
+		return s.queryNumber("SELECT COUNT(*) FROM usher_cache WHERE slot LIKE '" + slots + "'")
+	}
+	for _, path := range []string{"", "/popular", "?after=7", "/popular?date=2001-01-01", "/popular?period=weekly"} {
+		s.do("GET", "/v1/concerts"+path).is(200)
+	}
+	s.Equal(1, shared("list_default:%"))
+	s.Equal(1, shared("popular_default:%"))
+	s.Zero(shared("list:%") + shared("popular:%"))
+	s.do("GET", "/v1/concerts?limit=7").is(200)
+	s.Equal(1, shared("list:%"))
+}
+
+func TestANodeWarmsItsCacheAtStart(t *testing.T) {
+	s := onSQLite(t)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s.NoError(err)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var running errgroup.Group
+	running.Go(func() error { return s.nodes[0].Run(ctx, listener, 0) })
+	s.Eventually(func() bool { return s.queryNumber("SELECT COUNT(*) FROM usher_cache") == 3 }, time.Minute, 10*time.Millisecond)
+	stop()
+	s.NoError(running.Wait())
+
+	for path, cache := range map[string]string{"": "list_default", "/featured": "featured", "/popular": "popular_default"} {
+		s.Equal(1, s.loads(cache))
+		s.do("GET", "/v1/concerts"+path).is(200)
+		s.Equal(1, s.loads(cache), "the first visitor caused a load")
+	}
 }
 
 func TestViewsOutliveAFailedFlushAndAShutdown(t *testing.T) {

@@ -21,7 +21,11 @@ type Page struct {
 
 // List returns up to limit concerts whose id is above after.
 func (c *Catalog) List(ctx context.Context, after int64, limit int) (cache.Item[Page], error) {
-	return c.lists.Get(ctx, fmt.Sprint(after, limit), func(ctx context.Context) (Page, error) { return c.loadPage(ctx, after, limit) })
+	pages := c.lists
+	if after == 0 && limit == DefaultPageSize {
+		pages = c.defaultList
+	}
+	return pages.Get(ctx, fmt.Sprint(after, limit), func(ctx context.Context) (Page, error) { return c.loadPage(ctx, after, limit) })
 }
 
 func (c *Catalog) loadPage(ctx context.Context, after int64, limit int) (Page, error) {

@@ -31,11 +31,16 @@ type PopularConcert struct {
 
 // Popular returns the chart of the day or week that holds the date. Empty arguments mean today's.
 func (c *Catalog) Popular(ctx context.Context, length, date string, limit int) (cache.Item[Chart], error) {
-	period, err := sales.ParsePeriod(length, date, c.db.RoughNow())
+	now := c.db.RoughNow()
+	period, err := sales.ParsePeriod(length, date, now)
 	if err != nil {
 		return cache.Item[Chart]{}, err
 	}
-	return c.popular.Get(ctx, fmt.Sprint(period, " ", limit), func(ctx context.Context) (Chart, error) { return c.loadChart(ctx, period, limit) })
+	charts := c.popular
+	if period.IsDayOf(now) && limit == DefaultChartSize {
+		charts = c.defaultPopular
+	}
+	return charts.Get(ctx, fmt.Sprint(period, " ", limit), func(ctx context.Context) (Chart, error) { return c.loadChart(ctx, period, limit) })
 }
 
 func (c *Catalog) loadChart(ctx context.Context, period sales.Period, limit int) (Chart, error) {

@@ -25,8 +25,8 @@ type SeatMaps struct {
 // NewSeatMaps keeps its values in the process: a map is outdated before sharing it would pay.
 func NewSeatMaps(layers *cache.Layers) *SeatMaps {
 	return &SeatMaps{
-		rooms: cache.New[string](layers, cache.Policy{Name: "show_room", Soft: 50 * time.Second, Hard: time.Minute, Scope: catalog.AnyEdit}),
-		seats: cache.New[SeatMap](layers, cache.Policy{Name: "seats", Soft: 700 * time.Millisecond, Hard: time.Second}),
+		rooms: cache.New(layers, cache.Policy[string]{Name: "show_room", Soft: 50 * time.Second, Hard: time.Minute, Scope: catalog.AnyEdit}),
+		seats: cache.New(layers, cache.Policy[SeatMap]{Name: "seats", Soft: 700 * time.Millisecond, Hard: time.Second}),
 	}
 }
 

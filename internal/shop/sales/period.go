@@ -46,6 +46,11 @@ func ParsePeriod(length, date string, now time.Time) (Period, error) {
 	return periodAt(known, day), nil
 }
 
+// IsDayOf reports whether the period is the day that holds the time.
+func (p Period) IsDayOf(at time.Time) bool {
+	return p.Length == Daily && p.start.Equal(periodAt(Daily, at).start)
+}
+
 // Date is the period's first day.
 func (p Period) Date() string { return p.start.Format(time.DateOnly) }
 
