@@ -22,7 +22,7 @@ func (s *site) sell(of *show, seats int) {
 
 // chart lists "concert:seats", once every cached chart has lapsed.
 func (s *site) chart(query string) []string {
-	s.clock.Advance(15 * time.Second)
+	s.clock.Advance(time.Minute)
 	lines := []string{}
 	for _, concert := range as[catalog.Chart](s.do("GET", "/v1/concerts/popular?"+query).is(200)).Concerts {
 		lines = append(lines, fmt.Sprint(concert.ID, ":", concert.SeatsSold))
@@ -91,4 +91,15 @@ func TestPopularSurvivesWhateverBefallsRedis(t *testing.T) {
 
 	s.NoError(redis.Process.Process.Signal(syscall.SIGSTOP))
 	s.Equal(right, s.chart(""), "a hung Redis")
+}
+
+func TestAChartOutlastsALeaseInWhichNobodyCanRefreshIt(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, testenv.Stack{DB: testenv.MySQL(t)})
+	s.Empty(s.chart(""))
+	s.exec("ALTER TABLE usher_payments RENAME TO away")
+	s.clock.Advance(35 * time.Second)
+	for range s.nodes {
+		s.do("GET", "/v1/concerts/popular").is(200)
+	}
 }

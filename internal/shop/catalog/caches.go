@@ -21,7 +21,8 @@ func editOf(key string) string { return "concert " + key }
 
 func newCaches(layers *cache.Layers) caches {
 	const pageSoft, pageHard = 9 * time.Minute, 10 * time.Minute
-	const chartSoft, chartHard = 5 * time.Second, 15 * time.Second
+	// A chart outlasts the lock of a node that died refreshing it.
+	const chartSoft, chartHard = 5 * time.Second, time.Minute
 	return caches{
 		featured: cache.New(layers, cache.Policy[Featured]{Name: "featured", Soft: 55 * time.Minute, Hard: time.Hour, Slots: 1, Scope: AnyEdit}),
 		details:  cache.New(layers, cache.Policy[Concert]{Name: "concert", Soft: pageSoft, Hard: pageHard, Slots: 4096, Scope: editOf}),
