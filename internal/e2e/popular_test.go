@@ -71,9 +71,13 @@ func TestPopularSurvivesWhateverBefallsRedis(t *testing.T) {
 	inRedis := func() float64 { return redis.Client.ZScore(t.Context(), day, "0000000000000000002").Val() }
 	s.InDelta(1, inRedis(), 0)
 
-	// A chart comes from the ZSET for as long as its total is right.
+	s.Equal([]string{"1:2", "2:1"}, s.chart(""))
+
+	// A chart comes from the ZSET while its total is right, until the next rebuild.
 	s.NoError(redis.Client.ZIncrBy(t.Context(), day, 5, "0000000000000000001").Err())
 	s.Equal([]string{"1:7", "2:1"}, s.chart(""))
+	s.clock.Advance(3 * time.Minute)
+	s.Equal([]string{"1:2", "2:1"}, s.chart(""), "an error that the total hides")
 
 	earlier := redis.Client.Dump(t.Context(), day).Val()
 	s.sell(&second, 3)

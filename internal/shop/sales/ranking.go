@@ -1,5 +1,6 @@
 // Package sales ranks concerts by seats sold. Payments in SQL are the truth, and a ZSET for each period is a running
-// copy. The copy is audited by its total, which exposes any sale that it missed, lost or counted twice.
+// copy. The copy is audited by its total, which exposes a sale that it missed, lost or counted twice. Two such errors
+// can cancel out, as when sales race with a rebuild, so it is also rebuilt every few minutes whatever its total.
 package sales
 
 import (
@@ -15,11 +16,12 @@ import (
 )
 
 const (
-	auditEvery = 10 * time.Second
+	auditEvery   = 10 * time.Second
+	rebuildEvery = 5 * time.Minute
 	// idleLife is how long a ZSET stays in Redis with no sale and no audit.
 	idleLife = 24 * time.Hour
-	// Two members of each ZSET are not concerts. Their scores are negated, which keeps them out of the ranking.
-	totalMember, auditedMember = "total", "audited"
+	// Three members of each ZSET are not concerts. Their scores are negated, which keeps them out of the ranking.
+	totalMember, auditedMember, rebuiltMember = "total", "audited", "rebuilt"
 )
 
 // Tally is seats sold of one concert.
@@ -80,11 +82,14 @@ func (r *Ranking) Top(ctx context.Context, period Period, limit int) ([]Tally, e
 		if err != nil {
 			return nil, err
 		}
-		if seats == copied.total {
-			// A period with no sales gets no key, or made-up dates would fill Redis.
-			if seats > 0 {
-				r.write(ctx, period, func(ctx context.Context, pipe redis.Pipeliner, key string) { pipe.ZAdd(ctx, key, auditMark(now)) })
-			}
+		// A period with no sales gets no key, or made-up dates would fill Redis.
+		if seats == 0 && copied.total == 0 {
+			return nil, nil
+		}
+		if seats == copied.total && now.Sub(copied.rebuiltAt).Abs() < rebuildEvery {
+			r.write(ctx, period, func(ctx context.Context, pipe redis.Pipeliner, key string) {
+				pipe.ZAdd(ctx, key, mark(auditedMember, now))
+			})
 			return copied.top, nil
 		}
 	}
@@ -95,12 +100,12 @@ func (r *Ranking) Top(ctx context.Context, period Period, limit int) ([]Tally, e
 	return tallies[:min(limit, len(tallies))], err
 }
 
-func auditMark(at time.Time) redis.Z {
-	return redis.Z{Member: auditedMember, Score: -float64(at.UnixMilli())}
+func mark(member string, at time.Time) redis.Z {
+	return redis.Z{Member: member, Score: -float64(at.UnixMilli())}
 }
 
 func (r *Ranking) rebuild(ctx context.Context, period Period, tallies []Tally, now time.Time) {
-	members := []redis.Z{{Member: totalMember}, auditMark(now)}
+	members := []redis.Z{{Member: totalMember}, mark(auditedMember, now), mark(rebuiltMember, now)}
 	for _, tally := range tallies {
 		members[0].Score -= float64(tally.Seats)
 		members = append(members, redis.Z{Member: tally.member(), Score: float64(tally.Seats)})
@@ -112,9 +117,9 @@ func (r *Ranking) rebuild(ctx context.Context, period Period, tallies []Tally, n
 }
 
 type snapshot struct {
-	top       []Tally
-	total     int64
-	auditedAt time.Time
+	top                  []Tally
+	total                int64
+	auditedAt, rebuiltAt time.Time
 }
 
 func (r *Ranking) read(ctx context.Context, period Period, limit int) (copied snapshot, reachable bool) {
@@ -126,7 +131,7 @@ func (r *Ranking) read(ctx context.Context, period Period, limit int) (copied sn
 	err := r.redis.Do(ctx, func(ctx context.Context, client redis.UniversalClient) error {
 		_, err := client.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
 			top = pipe.ZRevRangeWithScores(ctx, r.key(period), 0, int64(limit)-1)
-			marks = pipe.ZMScore(ctx, r.key(period), totalMember, auditedMember)
+			marks = pipe.ZMScore(ctx, r.key(period), totalMember, auditedMember, rebuiltMember)
 			return nil
 		})
 		return err
@@ -134,7 +139,8 @@ func (r *Ranking) read(ctx context.Context, period Period, limit int) (copied sn
 	if err != nil {
 		return snapshot{}, false
 	}
-	copied.total, copied.auditedAt = int64(-marks.Val()[0]), time.UnixMilli(int64(-marks.Val()[1]))
+	copied.total = int64(-marks.Val()[0])
+	copied.auditedAt, copied.rebuiltAt = time.UnixMilli(int64(-marks.Val()[1])), time.UnixMilli(int64(-marks.Val()[2]))
 	for _, z := range top.Val() {
 		member, _ := z.Member.(string)
 		if id, err := strconv.ParseInt(member, 10, 64); err == nil {
