@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -16,6 +17,7 @@ import (
 	"github.com/usher/usher/api"
 	"github.com/usher/usher/internal/client"
 	"github.com/usher/usher/internal/testenv"
+	"github.com/usher/usher/internal/wire"
 	"github.com/usher/usher/queue"
 	"github.com/usher/usher/scheduler"
 	"github.com/usher/usher/storage"
@@ -57,6 +59,18 @@ func (s *stage) RoundTrip(request *http.Request) (*http.Response, error) {
 	recorder := httptest.NewRecorder()
 	s.handler.ServeHTTP(recorder, request)
 	return recorder.Result(), nil
+}
+
+// intercept answers in the server's place when a ticket's owner asks for a path with the suffix.
+func (s *stage) intercept(suffix string, answer http.HandlerFunc) {
+	honest := s.handler
+	s.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, suffix) && r.Header.Get(wire.TokenHeader) != "" {
+			answer(w, r)
+		} else {
+			honest.ServeHTTP(w, r)
+		}
+	})
 }
 
 func (s *stage) set(change func(*queue.Settings)) Limits {

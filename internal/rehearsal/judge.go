@@ -83,7 +83,7 @@ func (e *evidence) violations() Violations {
 		v.Cap = max(0, e.peakInside()-*e.limits.MaxActive)
 	}
 	for _, d := range e.diaries {
-		if d.wronglyPassed || d.wronglyRefused {
+		if d.wronglyPassed || (d.wronglyRefused != nil && d.claimed) || e.presentUntil(d, d.wronglyRefused) {
 			v.Gate++
 		}
 		if e.presentUntil(d, d.lost) {
@@ -140,24 +140,22 @@ func (e *evidence) overRate() (worst int) {
 	return worst
 }
 
-// peakInside counts only visitors whose completion succeeded, which proves that their turn lasted until then.
+// peakInside counts each visitor only between their first and last proof of being active.
 func (e *evidence) peakInside() (peak int) {
-	var exits []time.Duration
+	var entries, exits []time.Duration
 	for _, d := range e.admitted {
-		if d.completed {
-			exits = append(exits, d.leftAt)
+		if d.insideFrom < d.insideUntil {
+			entries, exits = append(entries, d.insideFrom), append(exits, d.insideUntil)
 		}
 	}
+	slices.Sort(entries)
 	slices.Sort(exits)
-	entered, exited := 0, 0
-	for _, d := range e.admitted {
-		if d.completed {
-			entered++
-			for exited < len(exits) && exits[exited] <= d.admitted.answered {
-				exited++
-			}
-			peak = max(peak, entered-exited)
+	exited := 0
+	for i, entry := range entries {
+		for exits[exited] <= entry {
+			exited++
 		}
+		peak = max(peak, i+1-exited)
 	}
 	return peak
 }

@@ -70,7 +70,7 @@ func (e *evidence) timeline(idle []idleTurn, length time.Duration) []Second {
 		}
 		entry := at(d.admitted.answered)
 		entry.Waiting, entry.Inside, entry.Admitted = entry.Waiting-1, entry.Inside+1, entry.Admitted+1
-		at(d.leftAt).Inside--
+		at(max(d.admitted.answered, d.insideUntil)).Inside--
 	}
 	for _, turn := range idle {
 		at(turn.from).Idle++

@@ -9,12 +9,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/usher/usher/gate"
 	"github.com/usher/usher/internal/client"
+	"github.com/usher/usher/internal/problem"
 	"github.com/usher/usher/internal/wire"
 	"github.com/usher/usher/queue"
 )
 
-var smallCrowd = Crowd{Visitors: 100, Arrival: Even, ArriveOver: seconds(5), Visit: seconds(4), Seed: 1}
+var (
+	smallCrowd  = Crowd{Visitors: 100, Arrival: Even, ArriveOver: seconds(5), Visit: seconds(4), Seed: 1}
+	fewVisitors = Crowd{Visitors: 20, Visit: seconds(1), Seed: 1}
+)
 
 func fivePerSecond(s *queue.Settings) { s.RatePerMinute, s.AbsentAfter = 300, seconds(10) }
 
@@ -53,6 +58,22 @@ func TestBrokenPromisesAreCaught(t *testing.T) {
 			s.Equal(Violations{Cap: 1}, s.rehearse(smallCrowd, limits).Violations)
 		})
 	})
+	t.Run("a cap passed by visitors whose turns run out", func(t *testing.T) {
+		onStage(t, func(s *stage) {
+			limits := s.set(func(settings *queue.Settings) { settings.MaxActive, settings.ActiveTTL = new(20), seconds(3) })
+			limits.MaxActive = new(5)
+			report := s.rehearse(Crowd{Visitors: 40, Visit: seconds(8), Seed: 1}, limits)
+			s.Equal(Violations{Cap: 15}, report.Violations)
+			s.Contains(report.Text(), "40 turns ran out mid-visit")
+		})
+	})
+	t.Run("a gate that refuses a turn", func(t *testing.T) {
+		onStage(t, func(s *stage) {
+			limits := s.set(fivePerSecond)
+			s.intercept("/check", func(w http.ResponseWriter, _ *http.Request) { problem.Write(w, gate.ErrNotAdmitted) })
+			s.Equal(Violations{Gate: 20}, s.rehearse(fewVisitors, limits).Violations)
+		})
+	})
 	t.Run("a side door", func(t *testing.T) {
 		onStage(t, func(s *stage) {
 			limits := s.set(fivePerSecond)
@@ -78,14 +99,8 @@ func TestBrokenPromisesAreCaught(t *testing.T) {
 	})
 	t.Run("an open gate", func(t *testing.T) {
 		onStage(t, func(s *stage) {
-			limits, honest := s.set(fivePerSecond), s.handler
-			s.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if strings.HasSuffix(r.URL.Path, "/check") {
-					w.WriteHeader(http.StatusNoContent)
-					return
-				}
-				honest.ServeHTTP(w, r)
-			})
+			limits := s.set(fivePerSecond)
+			s.intercept("/check", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
 			s.Positive(s.rehearse(smallCrowd, limits).Violations.Gate)
 		})
 	})

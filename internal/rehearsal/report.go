@@ -21,10 +21,12 @@ type Report struct {
 	Completed int `json:"completed"`
 	Left      int `json:"left"`
 	Slept     int `json:"slept"`
+	// RanOut counts turns that ended before the visit did.
+	RanOut int `json:"ran_out"`
 
 	// AchievedRatePerMinute includes unclaimed turns. It is nil if no line formed for long enough.
 	AchievedRatePerMinute *float64 `json:"achieved_rate_per_minute"`
-	// PeakActive counts visitors who knew that they were inside.
+	// PeakActive counts visitors who were surely inside.
 	PeakActive int `json:"peak_active"`
 	// UnclaimedTurns and IdleSlotSeconds are estimates of what absent visitors cost, out of SlotSeconds in all.
 	UnclaimedTurns  int     `json:"unclaimed_turns"`
@@ -52,10 +54,11 @@ func (r *Rehearsal) report(diaries []*diary, length time.Duration, cutShort bool
 	var used, wasted time.Duration
 	for _, d := range diaries {
 		report.Completed += oneIf(d.completed)
+		report.RanOut += oneIf(d.ranOut)
 		report.Left += oneIf(d.vanished)
 		report.Slept += oneIf(d.slept)
 		if d.admitted != nil {
-			used += d.leftAt - d.admitted.answered
+			used += max(0, d.insideUntil-d.admitted.answered)
 		}
 	}
 	for _, turn := range idle {

@@ -57,10 +57,16 @@ func (r *Report) rateInWords() string {
 }
 
 func (r *Report) capInWords() string {
+	text := fmt.Sprintf("a peak of %d seen inside at once", r.PeakActive)
 	if r.Limits.MaxActive == nil {
-		return fmt.Sprintf("at most %d inside at once; no cap is known", r.PeakActive)
+		text += "; no cap is known"
+	} else {
+		text += fmt.Sprintf(", with a cap of %d", *r.Limits.MaxActive)
 	}
-	return fmt.Sprintf("at most %d inside at once, with a cap of %d", r.PeakActive, *r.Limits.MaxActive)
+	if r.RanOut > 0 {
+		text += fmt.Sprintf("; %d turns ran out mid-visit", r.RanOut)
+	}
+	return text
 }
 
 func (r *Report) etaInWords() string {

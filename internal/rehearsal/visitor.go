@@ -19,13 +19,20 @@ type diary struct {
 	sightings []sighting
 	// admitted is the reply that first said "active", if one did.
 	admitted *exchange
+	// The turn surely lasted from insideFrom until insideUntil.
+	insideFrom, insideUntil time.Duration
 	// leftAt is when they vanished, finished or lost their ticket.
 	leftAt                     time.Duration
 	vanished, slept, completed bool
+	// ranOut means that the turn ended before the visit did.
+	ranOut bool
 	// lost is the reply that said that the ticket was gone, if it came before their turn.
 	lost *exchange
 	// wronglyPassed and wronglyRefused are answers of the gate that the next poll contradicted.
-	wronglyPassed, wronglyRefused bool
+	wronglyPassed  bool
+	wronglyRefused *exchange
+	// claimed means that the turn could no longer be handed on and given again. A join alone does not claim it.
+	claimed bool
 }
 
 type sighting struct {
@@ -48,6 +55,7 @@ func (v *visitor) run(ctx context.Context) error {
 	if err := sleep(ctx, v.script.arrivesAt); err != nil {
 		return err
 	}
+	defer func() { v.diary.leftAt = r.now() }()
 	ticket, err := v.join(ctx)
 	if err != nil {
 		return err
@@ -59,9 +67,6 @@ func (v *visitor) run(ctx context.Context) error {
 		r.inside.Add(1)
 		err = v.visit(ctx)
 		r.inside.Add(-1)
-	}
-	if !v.diary.completed {
-		v.diary.leftAt = r.now()
 	}
 	r.finished.Add(1)
 	return err
@@ -96,12 +101,12 @@ func (v *visitor) poll(ctx context.Context) (ticket client.Ticket, times exchang
 	return ticket, times, err
 }
 
-func (v *visitor) check(ctx context.Context) (passed bool, err error) {
-	_, err = v.rehearsal.send(ctx, checkRequest, func() error { return v.rehearsal.room.Check(ctx, v.token) })
+func (v *visitor) check(ctx context.Context) (passed bool, times exchange, err error) {
+	times, err = v.rehearsal.send(ctx, checkRequest, func() error { return v.rehearsal.room.Check(ctx, v.token) })
 	if errors.Is(err, gate.ErrNotAdmitted) || errors.Is(err, gate.ErrNoTicket) {
-		return false, nil
+		return false, times, nil
 	}
-	return err == nil, err
+	return err == nil, times, err
 }
 
 // wait polls until the turn comes, the ticket is lost or the visitor vanishes.
@@ -120,7 +125,7 @@ func (v *visitor) wait(ctx context.Context, ticket client.Ticket) (err error) {
 		err = sleep(ctx, pause)
 		// One in ten tries the gate early, as people do.
 		if err == nil && len(d.sightings) == 1 && v.number%10 == 0 {
-			passed, err = v.check(ctx)
+			passed, _, err = v.check(ctx)
 		}
 		if err == nil {
 			ticket, times, err = v.poll(ctx)
@@ -131,7 +136,7 @@ func (v *visitor) wait(ctx context.Context, ticket client.Ticket) (err error) {
 		d.wronglyPassed = d.wronglyPassed || (passed && ticket.State == queue.StateWaiting)
 	}
 	if ticket.State == queue.StateActive {
-		d.admitted = &times
+		d.admitted, d.claimed, d.insideFrom = &times, len(d.sightings) > 0, times.answered
 	} else {
 		d.lost = &times
 	}
@@ -144,28 +149,4 @@ func sightingOf(ticket client.Ticket, times exchange) sighting {
 		s.eta, s.etaLow, s.etaHigh = int32(*ticket.ETASeconds), int32(*ticket.ETALowSeconds), int32(*ticket.ETAHighSeconds)
 	}
 	return s
-}
-
-func (v *visitor) visit(ctx context.Context) error {
-	r := v.rehearsal
-	passed, err := v.check(ctx)
-	if err != nil {
-		return err
-	}
-	if !passed {
-		// The turn may just have run out, which is no fault.
-		ticket, _, err := v.poll(ctx)
-		v.diary.wronglyRefused = ticket.State == queue.StateActive
-		return err
-	}
-	if err := sleep(ctx, v.script.visit); err != nil {
-		return err
-	}
-	times, err := r.send(ctx, completeRequest, func() error { return r.room.Complete(ctx, v.token) })
-	v.diary.leftAt, v.diary.completed = times.sent, err == nil
-	if errors.Is(err, queue.ErrNotActive) || errors.Is(err, queue.ErrTicketNotFound) {
-		// The visit outlasted the turn.
-		return nil
-	}
-	return err
 }

@@ -1,0 +1,61 @@
+package rehearsal
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/usher/usher/queue"
+)
+
+// visit spends the visitor's time inside. They pass the gate after 0, 1, 2, 4… seconds, so that a turn which runs out
+// has been proved for half of its length, at the cost of few requests.
+func (v *visitor) visit(ctx context.Context) error {
+	for spent := time.Duration(0); ; {
+		if inside, err := v.passGate(ctx); !inside {
+			return err
+		}
+		pause := min(max(spent, time.Second), v.script.visit-spent)
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+		if spent += pause; spent == v.script.visit {
+			return v.complete(ctx)
+		}
+	}
+}
+
+func (v *visitor) passGate(ctx context.Context) (inside bool, err error) {
+	d := &v.diary
+	passed, times, err := v.check(ctx)
+	if err != nil {
+		return false, err
+	}
+	if passed {
+		if !d.claimed {
+			d.claimed, d.insideFrom = true, times.answered
+		}
+		d.insideUntil = times.sent
+		return true, nil
+	}
+	// The turn may just have run out, which is no fault.
+	ticket, _, err := v.poll(ctx)
+	if ticket.State == queue.StateActive {
+		d.wronglyRefused = &times
+	} else {
+		d.ranOut = err == nil
+	}
+	return false, err
+}
+
+func (v *visitor) complete(ctx context.Context) error {
+	r, d := v.rehearsal, &v.diary
+	times, err := r.send(ctx, completeRequest, func() error { return r.room.Complete(ctx, v.token) })
+	if err == nil {
+		d.completed, d.insideUntil = true, times.sent
+	} else if errors.Is(err, queue.ErrNotActive) || errors.Is(err, queue.ErrTicketNotFound) {
+		d.ranOut = true
+		return nil
+	}
+	return err
+}
