@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"net/http"
-
-	"github.com/gin-gonic/gin"
 
 	"github.com/usher/usher/internal/demo"
 	"github.com/usher/usher/internal/node"
@@ -26,11 +23,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		n.Jobs = append(n.Jobs, sale.Job())
-
-		guide := sale.Guide("http://"+listener.Addr().String(), config.AdminKey)
-		n.Router.GET("/", func(c *gin.Context) { c.String(http.StatusOK, "%s", guide) })
-		if _, err := fmt.Print(guide); err != nil {
+		if _, err := fmt.Print(sale.Guide("http://"+listener.Addr().String(), config.AdminKey)); err != nil {
 			return err
 		}
 		return n.Run(ctx, listener, 0)

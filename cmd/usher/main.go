@@ -11,7 +11,7 @@ import (
 )
 
 type commands struct {
-	Demo      demoCommand      `cmd:"" help:"Run a sample sale with a crowd already waiting."`
+	Demo      demoCommand      `cmd:"" help:"Open a little ticket shop, with a crowd already waiting."`
 	Serve     serveCommand     `cmd:"" help:"Run a node."`
 	Room      roomCommand      `cmd:"" help:"Operate rooms through a server's admin API."`
 	Rehearse  rehearseCommand  `cmd:"" help:"Send a simulated crowd through a room, and report how it fared."`

@@ -21,8 +21,8 @@ type fan struct {
 	gone        bool
 }
 
-// Job moves the crowd on by a second.
-func (s *Sale) Job() scheduler.Job {
+// job moves the crowd on by a second.
+func (s *Sale) job() scheduler.Job {
 	return scheduler.Job{Name: "demo crowd", Every: time.Second, Run: s.step}
 }
 
@@ -45,7 +45,7 @@ func unlessRefusal(err error) error {
 
 // act polls. Once admitted, a fan stays about five seconds, and one in five buys a seat.
 func (s *Sale) act(ctx context.Context, f *fan) error {
-	ticket, err := s.node.Queue.Poll(ctx, Room, f.token)
+	ticket, err := s.node.Queue.Poll(ctx, busyRoom, f.token)
 	f.waiting = ticket.State == queue.StateWaiting
 	f.gone = !f.waiting && (ticket.State != queue.StateActive || rand.IntN(5) == 0)
 	if !f.gone || ticket.State != queue.StateActive {
@@ -54,7 +54,7 @@ func (s *Sale) act(ctx context.Context, f *fan) error {
 	if len(s.crowdSeats) > 0 && rand.IntN(5) == 0 && s.buy(ctx, f) == nil {
 		return nil
 	}
-	_, err = s.node.Queue.Leave(ctx, Room, f.token)
+	_, err = s.node.Queue.Leave(ctx, busyRoom, f.token)
 	return err
 }
 
@@ -85,7 +85,7 @@ func (s *Sale) topUpCrowd(ctx context.Context) error {
 	for range missing {
 		s.arrivals++
 		user := fmt.Sprintf("fan-%d", s.arrivals)
-		ticket, _, err := s.node.Queue.Join(ctx, Room, queue.Visitor{User: user})
+		ticket, _, err := s.node.Queue.Join(ctx, busyRoom, queue.Visitor{User: user})
 		if err != nil {
 			return err
 		}

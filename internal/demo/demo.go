@@ -1,9 +1,10 @@
-// Package demo stages a sample sale: a concert, a funded user and a crowd that is already waiting.
+// Package demo stages a sample sale: a little shop, its concerts, and a crowd that is already waiting for one of them.
 package demo
 
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"github.com/usher/usher/internal/node"
@@ -14,74 +15,93 @@ import (
 
 // The sale's names and sizes.
 const (
-	Room = "tour"
-	User = "you"
+	busyRoom, quietRoom = "tour", "box-office"
 
 	ratePerMinute = 300
 	crowdSize     = 100
-	funds         = 50_000
+	funds         = 100_000
 )
 
 // Sale is a staged sale on one node.
 type Sale struct {
-	// UserToken signs in as User, whose wallet has money.
-	UserToken string
-	ShowID    int64
-	// SeatID is a seat that the crowd leaves alone.
-	SeatID int64
+	node *node.Node
+	// userToken signs in the user of the guide, and showID is the first show that the crowd wants.
+	userToken string
+	showID    int64
 
-	node  *node.Node
 	crowd []*fan
 	// crowdSeats are those that the crowd has yet to buy.
 	crowdSeats []int64
 	arrivals   int
 }
 
-// Stage creates the room, the concert and the crowd on an empty node.
-func Stage(ctx context.Context, n *node.Node) (*Sale, error) {
-	_, err := n.Queue.EditRoom(ctx, Room, func(room *queue.Room) error {
-		room.Settings.RatePerMinute = ratePerMinute
-		room.Settings.MaxActive = new(60)
-		room.Settings.Message = "Welcome. Keep polling and you keep your place."
-		return nil
-	})
-	if err != nil {
+// Stage creates the rooms, the concerts and the crowd on an empty node, and mounts the shop.
+func Stage(ctx context.Context, n *node.Node) (sale *Sale, err error) {
+	sale = &Sale{node: n}
+	if err := sale.createRooms(ctx); err != nil {
 		return nil, err
 	}
-	sale := &Sale{node: n}
-	if err := sale.createConcert(ctx); err != nil {
+	if err := sale.createConcerts(ctx); err != nil {
+		return nil, fmt.Errorf("create the sample concerts: %w", err)
+	}
+	if sale.userToken, err = sale.signIn(ctx, "you"); err != nil {
 		return nil, err
 	}
-	if _, err := n.Shop.Booking.Credit(ctx, User, "demo", funds); err != nil {
-		return nil, err
-	}
-	if sale.UserToken, err = n.Shop.Users.Sign(User, time.Now().Add(24*time.Hour)); err != nil {
-		return nil, err
-	}
+	sale.mountShop(n.Router)
+	n.Jobs = append(n.Jobs, sale.job())
 	return sale, sale.topUpCrowd(ctx)
 }
 
-func (s *Sale) createConcert(ctx context.Context) error {
-	inAMonth := time.Now().UTC().AddDate(0, 1, 0).Truncate(24 * time.Hour).Add(20 * time.Hour)
-	concert, err := s.node.Shop.Catalog.Create(ctx, catalog.Draft{
-		Title: "Sample Concert", Category: "rock", Room: Room,
-		Shows: []catalog.ShowDraft{{StartsAt: wire.Time{Time: inAMonth}, Sections: []catalog.SectionDraft{
-			{Name: "Front", SeatCount: 20, Price: new(int64(12_000))},
-			{Name: "Stalls", SeatCount: 480, Price: new(int64(6_500))},
-		}}},
+func (s *Sale) createRooms(ctx context.Context) error {
+	_, err := s.node.Queue.EditRoom(ctx, busyRoom, func(room *queue.Room) error {
+		room.Settings.RatePerMinute, room.Settings.MaxActive = ratePerMinute, new(60)
+		room.Settings.Title = "Northern Lights Tour"
+		room.Settings.Message = "Seats are left for both nights. You can buy up to 8."
+		return nil
 	})
-	if err != nil {
-		return fmt.Errorf("create the sample concert: %w", err)
+	if err == nil {
+		_, err = s.node.Queue.EditRoom(ctx, quietRoom, func(*queue.Room) error { return nil })
 	}
-	s.ShowID = concert.Shows[0].ID
-	seats, err := s.node.Shop.Booking.Seats(ctx, s.ShowID, "")
-	if err != nil {
-		return err
+	return err
+}
+
+func (s *Sale) createConcerts(ctx context.Context) error {
+	show := func(inDays int, topPrice int64) catalog.ShowDraft {
+		evening := time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, inDays).Add(19 * time.Hour)
+		return catalog.ShowDraft{StartsAt: wire.Time{Time: evening}, Sections: []catalog.SectionDraft{
+			{Name: "Front", SeatCount: 40, Price: new(topPrice)},
+			{Name: "Stalls", SeatCount: 120, Price: new(topPrice / 2)},
+			{Name: "Balcony", SeatCount: 60, Price: new(topPrice / 4)},
+		}}
 	}
-	s.SeatID = seats[0].ID
-	for _, seat := range seats {
-		if seat.Section == "Stalls" {
-			s.crowdSeats = append(s.crowdSeats, seat.ID)
+	for _, draft := range []catalog.Draft{
+		{Title: "Northern Lights Tour", Category: "rock", Room: busyRoom, Shows: []catalog.ShowDraft{show(30, 12_000), show(31, 12_000)}},
+		{Title: "Jazz on the Roof", Category: "jazz", Room: quietRoom, Shows: []catalog.ShowDraft{show(12, 6_000)}},
+		{Title: "The Four Seasons", Category: "classical", Room: quietRoom, Shows: []catalog.ShowDraft{show(45, 8_000)}},
+	} {
+		concert, err := s.node.Shop.Catalog.Create(ctx, draft)
+		if err == nil && draft.Room == busyRoom {
+			err = s.allotToCrowd(ctx, concert.Shows)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// allotToCrowd gives the crowd only half of the seats, so that however long the demo runs, some are left.
+func (s *Sale) allotToCrowd(ctx context.Context, shows []catalog.Show) error {
+	s.showID = shows[0].ID
+	for _, show := range shows {
+		seats, err := s.node.Shop.Booking.Seats(ctx, show.ID, "")
+		if err != nil {
+			return err
+		}
+		// The first seat is kept for whoever runs the demo.
+		seats = seats[1:]
+		for _, i := range rand.Perm(len(seats))[:len(seats)/2] {
+			s.crowdSeats = append(s.crowdSeats, seats[i].ID)
 		}
 	}
 	return nil

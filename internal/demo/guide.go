@@ -4,27 +4,24 @@ import "fmt"
 
 // Guide tells a newcomer how to take part in the sale at the URL.
 func (s *Sale) Guide(url, adminKey string) string {
-	return fmt.Sprintf(`Usher's demo is running at %[1]s
-About %[2]d fans are waiting in the room %[3]q, which admits %[4]d a minute. In another terminal:
+	return fmt.Sprintf(`Usher's demo shop is open. Point your browser at
+
+    %[1]s
+
+About %[2]d fans are waiting in the room %[3]q, which admits %[4]d a minute.
+To be the operator, in another terminal (from a checkout, usher is: go run ./cmd/usher):
 
   export USHER_SERVER=%[1]s USHER_ADMIN_KEY=%[5]s
-  ME='Authorization: Bearer %[6]s'
-
-  # Join the line.
-  TICKET="X-Queue-Token: $(curl -s -X POST -H "$ME" $USHER_SERVER/v1/rooms/%[3]s/tickets | cut -d'"' -f4)"
-
-  # Ask for your place until the state is "active". Until then, seats are refused.
-  curl -H "$TICKET" $USHER_SERVER/v1/rooms/%[3]s/ticket
-  curl -H "$TICKET" "$USHER_SERVER/v1/shows/%[7]d/seats?section=Front"
-
-  # Hold a seat and pay for it.
-  HOLD=$(curl -s -H "$TICKET" -H "$ME" -d '{"seat_ids": [%[8]d]}' $USHER_SERVER/v1/reservations | cut -d, -f1 | cut -d: -f2)
-  curl -H "$TICKET" -H "$ME" -H 'Idempotency-Key: first' -d "{\"reservation_id\": $HOLD}" $USHER_SERVER/v1/payments
-
-  # Be the operator. From a checkout, usher is: go run ./cmd/usher
-  usher room set %[3]s --rate-per-minute 600
+  usher room set %[3]s --rate-per-minute 30 --message 'Nearly there!'
   usher room watch %[3]s
 
+To be a client of the API, which $USHER_SERVER/openapi.yaml describes:
+
+  ME='Authorization: Bearer %[6]s'
+  curl -c jar -H "$ME" -X POST $USHER_SERVER/v1/rooms/%[3]s/tickets   # join
+  curl -b jar $USHER_SERVER/v1/rooms/%[3]s/ticket                     # poll until "active"
+  curl -b jar $USHER_SERVER/v1/shows/%[7]d/seats                         # refused until then
+
 Ctrl-C ends the demo and deletes its data.
-`, url, crowdSize, Room, ratePerMinute, adminKey, s.UserToken, s.ShowID, s.SeatID)
+`, url, crowdSize, busyRoom, ratePerMinute, adminKey, s.userToken, s.showID)
 }
