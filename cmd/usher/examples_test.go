@@ -1,10 +1,8 @@
 package main
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -54,23 +52,4 @@ func TestTheEmbeddedExampleQueuesAndGuards(t *testing.T) {
 	shop.Equal(401, shop.status("POST", "/checkout"))
 	shop.Equal(200, shop.status("POST", "/checkout", admitted.header()))
 	shop.Equal(401, shop.status("POST", "/checkout", admitted.header()))
-}
-
-func TestTheDemoHasACrowdAndLetsYouIn(t *testing.T) {
-	t.Parallel()
-	demo := start(t, t.TempDir(), os.Args[0], "demo")
-	status, guide := demo.call("GET", "/")
-	demo.Equal(200, status)
-	demo.Contains(demo.output(), guide)
-	printed := func(pattern string) string { return regexp.MustCompile(pattern).FindStringSubmatch(guide)[1] }
-	me := printed(`ME='(.*)'`)
-
-	mine := demo.ticket("POST", "/v1/rooms/tour/tickets", me)
-	demo.Greater(mine.Position, 50)
-	demo.Equal(403, demo.status("GET", "/v1/shows/1/seats", mine.header()))
-	demo.room("set", "tour", "--rate-per-minute", "6000", "--max-active", "none", "--admin-key", printed(`USHER_ADMIN_KEY=(\S+)`))
-	demo.Eventually(func() bool { return demo.status("GET", "/v1/shows/1/seats", mine.header(), me) == 200 }, patience, pace)
-
-	demo.NoError(demo.Process.Process.Signal(os.Interrupt))
-	demo.Zero(demo.ExitCode(), demo.output())
 }

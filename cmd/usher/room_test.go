@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -47,6 +48,19 @@ func TestOperatingARoom(t *testing.T) {
 	s.Equal(8, cleared.Settings.MaxWaiting)
 	s.room("delete", "sale")
 	s.JSONEq(`{"rooms": []}`, s.room("list", "--json"))
+}
+
+func TestBrandingARoom(t *testing.T) {
+	t.Parallel()
+	s, logo := serve(t, testenv.Stack{}), filepath.Join(t.TempDir(), "logo.svg")
+	s.NoError(os.WriteFile(logo, []byte(`<svg xmlns="http://www.w3.org/2000/svg"/>`), 0o600))
+	s.room("set", "sale", "--rate-per-minute", "0", "--title", "Spring Tour", "--color", "#0A7D55", "--logo", logo)
+	_, page := s.call("GET", "/wait/sale")
+	s.Contains(page, "Spring Tour")
+	s.Contains(page, "#0a7d55")
+	s.Equal(200, s.status("GET", "/wait/sale/logo"))
+	s.room("set", "sale", "--logo", "none")
+	s.Equal(404, s.status("GET", "/wait/sale/logo"))
 }
 
 func TestRoomMistakesAreExplainedAndCreateNothing(t *testing.T) {

@@ -24,6 +24,8 @@ import (
 const (
 	adminKey   = "admin-key-for-the-tests"
 	userSecret = "user-secret-for-the-tests-0123456789"
+
+	patience, pace = time.Minute, 20 * time.Millisecond
 )
 
 // site is two nodes on one set of stores. Requests alternate between them, as behind a load balancer.
@@ -177,6 +179,6 @@ func (b *logBuffer) String() string {
 // awaitStore waits until both nodes have reconnected, which a pool that has seen many failures does in the background.
 func (s *site) awaitStore() {
 	for _, n := range s.nodes {
-		s.Eventually(func() bool { return n.Queue.Ping(s.t.Context()) == nil }, time.Minute, 10*time.Millisecond)
+		s.Eventually(func() bool { return n.Queue.Ping(s.t.Context()) == nil }, patience, pace)
 	}
 }

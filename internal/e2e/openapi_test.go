@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -70,7 +72,7 @@ func conforms(request *http.Request, r *reply) error {
 }
 
 func TestOpenAPIListsExactlyTheRoutes(t *testing.T) {
-	s := onSQLite(t)
+	s := frontOnSQLite(t)
 	served, err := openapi3.NewLoader().LoadFromData(s.do("GET", "/openapi.yaml").is(200).body)
 	s.NoError(err)
 	s.NoError(served.Validate(t.Context()))
@@ -82,9 +84,11 @@ func TestOpenAPIListsExactlyTheRoutes(t *testing.T) {
 		}
 	}
 	for _, route := range s.nodes[0].Router.Routes() {
-		mounted = append(mounted, route.Method+" "+regexp.MustCompile(`:(\w+)`).ReplaceAllString(route.Path, "{$1}"))
+		path := strings.TrimPrefix(route.Path, "/.usher")
+		mounted = append(mounted, route.Method+" "+regexp.MustCompile(`:(\w+)`).ReplaceAllString(path, "{$1}"))
 	}
-	s.ElementsMatch(documented, mounted)
+	slices.Sort(mounted)
+	s.ElementsMatch(documented, slices.Compact(mounted))
 }
 
 func TestOpenAPICheckCanFail(t *testing.T) {

@@ -42,12 +42,22 @@ type reply struct {
 	body   []byte
 }
 
-var httpClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+var httpClient = &http.Client{
+	Transport:     &http.Transport{MaxIdleConnsPerHost: 64},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 func (s *site) do(method, path string, options ...option) *reply {
 	s.t.Helper()
 	server := s.servers[int(s.sent.Add(1))%len(s.servers)]
-	request, err := http.NewRequestWithContext(s.t.Context(), method, server.URL+path, http.NoBody)
+	request, r := s.send(method, server.URL+path, options...)
+	s.NoError(conforms(request, r), "%s %s answered %d %s", method, path, r.status, r.body)
+	return r
+}
+
+func (s *site) send(method, url string, options ...option) (*http.Request, *reply) {
+	s.t.Helper()
+	request, err := http.NewRequestWithContext(s.t.Context(), method, url, http.NoBody)
 	s.NoError(err)
 	for _, apply := range options {
 		apply(request)
@@ -57,10 +67,7 @@ func (s *site) do(method, path string, options ...option) *reply {
 	content, err := io.ReadAll(response.Body)
 	s.NoError(err)
 	s.NoError(response.Body.Close())
-
-	r := &reply{s, response.StatusCode, response.Header, content}
-	s.NoError(conforms(request, r), "%s %s answered %d %s", method, path, r.status, content)
-	return r
+	return request, &reply{s, response.StatusCode, response.Header, content}
 }
 
 func (r *reply) is(status int) *reply {

@@ -114,7 +114,10 @@ type directions struct {
 // turnAway answers a request that does not reach the site: with 429, or 503 if the fault is on Usher's side.
 func (g *Guard) turnAway(w http.ResponseWriter, v *visit) {
 	r := v.request
-	g.edge.Share(w, r)
+	if r.Method != http.MethodOptions {
+		// Share would answer a preflight, and under forward auth its 204 would let the request through.
+		g.edge.Share(w, r)
+	}
 	if v.Room == "" {
 		problem.Write(w, v.Refusal)
 		return

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"os"
+	"regexp"
+	"testing"
+
+	"github.com/usher/usher/internal/testenv"
+	"github.com/usher/usher/internal/testenv/browser"
+)
+
+func TestTheDemoFromItsFrontPageToAPaidOrder(t *testing.T) {
+	t.Parallel()
+	demo, tab := start(t, t.TempDir(), os.Args[0], "demo"), browser.Start(t)
+	tab.Visit(demo.url())
+	tab.Shows("h1", "On sale now")
+	tab.Shoot("demo-concerts")
+	printed := func(pattern string) string { return regexp.MustCompile(pattern).FindStringSubmatch(demo.output())[1] }
+	setRoom := func(flags ...string) {
+		demo.room(append([]string{"set", "tour", "--admin-key", printed(`USHER_ADMIN_KEY=(\S+)`)}, flags...)...)
+	}
+	byCurl := demo.ticket("POST", "/v1/rooms/tour/tickets", printed(`ME='(.*)'`))
+	demo.Greater(byCurl.Position, 50)
+	setRoom("--rate-per-minute", "20")
+	demo.Equal(403, demo.status("GET", "/v1/shows/1/seats", byCurl.header()))
+
+	tab.Click(`a[href="#/concerts/1"]`)
+	tab.Shows("h1", "Northern Lights Tour")
+	tab.Shoot("demo-concert")
+	tab.Click("a.button")
+	tab.Shows("h1", "Sign in")
+	tab.Shoot("demo-sign-in")
+	tab.Click("#sign-in")
+	tab.Shows(heading, "You’re in line")
+	tab.Shoot("demo-waiting")
+	tab.Reload()
+	tab.Shows(heading, "You’re in line")
+
+	setRoom("--rate-per-minute", "6000", "--max-active", "none")
+	tab.Shows(".stage", "STAGE")
+	tab.Click(`.seat[title="Front 1"]`)
+	tab.Shows(".basket p", "1 seat · $120.00")
+	tab.Shoot("demo-seats")
+	tab.Click("#hold")
+	tab.Shows("#pay", "Pay $120.00")
+	tab.Shoot("demo-pay")
+	tab.Click("#pay")
+	tab.Shows(".order > p", "1 seat · $120.00 paid")
+	tab.Shows("#wallet", "guest · $880.00")
+	tab.Shoot("demo-tickets")
+
+	demo.NoError(demo.Process.Process.Signal(os.Interrupt))
+	demo.Zero(demo.ExitCode(), demo.output())
+}
+
+func TestOnlyTheDemoSignsAnyoneIn(t *testing.T) {
+	t.Parallel()
+	s := serve(t, testenv.Stack{})
+	s.Equal(404, s.status("POST", "/demo/sign-in"))
+}
