@@ -22,8 +22,14 @@ import (
 func (*rehearseCommand) Help() string {
 	return "By default the crowd goes to a private Usher with a room made from the Room flags. With --server it goes to " +
 		"your room, whose settings are not changed: there the Room flags say what to hold it to, and --admin-key reads the rest. " +
-		"The exit status is 1 if a promise was broken."
+		"The exit status is 0 if every promise that was judged held, 1 if one was broken, and 2 if the rehearsal was inconclusive."
 }
+
+// inconclusiveError is any failure but a broken promise, which has exit status 1 to itself.
+type inconclusiveError struct{ error }
+
+// ExitCode implements kong.ExitCoder.
+func (inconclusiveError) ExitCode() int { return 2 }
 
 func (c *rehearseCommand) Run(ctx context.Context) (err error) {
 	var report *rehearsal.Report
@@ -32,16 +38,19 @@ func (c *rehearseCommand) Run(ctx context.Context) (err error) {
 	} else {
 		report, err = c.onServer(ctx)
 	}
-	if err != nil {
-		return err
+	if report == nil {
+		return inconclusiveError{err}
 	}
-	if err := c.publish(report); err != nil {
-		return err
+	switch err = errors.Join(err, c.publish(report)); {
+	case report.Verdict == rehearsal.Broken:
+		return errors.Join(errors.New("the room broke a promise"), err)
+	case report.Verdict == rehearsal.Inconclusive:
+		return inconclusiveError{errors.Join(errors.New("the rehearsal was inconclusive"), err)}
+	case err != nil:
+		return inconclusiveError{err}
+	default:
+		return nil
 	}
-	if !report.Passed {
-		return errors.New("the room broke a promise")
-	}
-	return nil
 }
 
 func (c *rehearseCommand) inPrivate(ctx context.Context) (report *rehearsal.Report, err error) {
@@ -75,8 +84,9 @@ func (c *rehearseCommand) onServer(ctx context.Context) (*rehearsal.Report, erro
 		room, err := client.Admin{Client: server, Key: c.AdminKey}.Room(ctx, c.Room)
 		if err != nil {
 			return nil, err
-		} else if room.Settings.Mode == queue.ModeBypass {
-			return nil, fmt.Errorf("room %s is in bypass, so there is no line to rehearse", c.Room)
+		}
+		if err := rehearsal.CheckSettings(room.Settings); err != nil {
+			return nil, fmt.Errorf("room %s cannot be rehearsed: %w", c.Room, err)
 		}
 		limits = rehearsal.LimitsOf(room.Settings)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -24,7 +25,7 @@ func TestRehearseRunsOnItsOwnAndReports(t *testing.T) {
 	var report rehearsal.Report
 	_, afterProgress, _ := strings.Cut(output, "{")
 	require.NoError(t, json.NewDecoder(strings.NewReader("{"+afterProgress)).Decode(&report))
-	require.True(t, report.Passed)
+	require.Equal(t, rehearsal.Held, report.Verdict)
 	require.Equal(t, 40, report.Completed)
 	html, err := os.ReadFile(page)
 	require.NoError(t, err)
@@ -41,9 +42,36 @@ func TestRehearseAsksBeforeUsingARealRoomAndFailsOnABrokenPromise(t *testing.T) 
 	output, err := usher(t, there...)
 	s.Error(err)
 	s.Contains(output, "40 simulated visitors will take real places")
-	s.Contains(s.room("show", "sale", "--json"), `"admitted_total": 0`)
+	s.Contains(s.room("show", "sale", "--json"), `"admitted_total":0`)
 
 	output, err = usher(t, append(there, "--yes", "--rate-per-minute=1")...)
-	s.Error(err)
+	s.Equal(1, exitStatus(t, err), output)
 	s.Contains(output, "the room broke a promise")
+}
+
+func TestRehearseIsInconclusiveInARoomThatDoesNotMove(t *testing.T) {
+	t.Parallel()
+	const key = "an-admin-key-for-rehearsals"
+	s := serve(t, testenv.Stack{}, "--admin-key", key)
+	for _, c := range []struct{ room, setting, flag, want string }{
+		{"paused", "--mode=paused", "--admin-key=" + key, "cannot be rehearsed: its mode is paused"},
+		{"closed", "--mode=closed", "--admin-key=" + key, "cannot be rehearsed: its mode is closed"},
+		{"bypass", "--mode=bypass", "--admin-key=" + key, "cannot be rehearsed: its mode is bypass"},
+		{"no-rate", "--rate-per-minute=0", "--admin-key=" + key, "cannot be rehearsed: its rate_per_minute is 0"},
+		{"no-slot", "--max-active=0", "--admin-key=" + key, "cannot be rehearsed: its max_active is 0"},
+		{"closed", "--mode=closed", "--admin-key=", "no visitor joined"},
+		{"bypass", "--mode=bypass", "--admin-key=", "the room is in bypass"},
+		{"paused", "--mode=paused", "--time-limit=1s", "the time limit of 1s"},
+	} {
+		s.room("set", c.room, c.setting, "--admin-key", key)
+		output, err := usher(t, append(briefly, "--server", s.url(), "--room", c.room, "--yes", c.flag)...)
+		s.Equal(2, exitStatus(t, err), output)
+		s.Contains(output, c.want)
+	}
+}
+
+func exitStatus(t *testing.T, err error) int {
+	var exit *exec.ExitError
+	require.ErrorAs(t, err, &exit)
+	return exit.ExitCode()
 }

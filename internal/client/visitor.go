@@ -9,13 +9,14 @@ import (
 
 // Ticket is the part of a ticket reply that simulated visitors read.
 type Ticket struct {
-	Token            string      `json:"token"`
-	State            queue.State `json:"state"`
-	Position         int64       `json:"position"`
-	ETASeconds       *int64      `json:"eta_seconds"`
-	ETALowSeconds    *int64      `json:"eta_low_seconds"`
-	ETAHighSeconds   *int64      `json:"eta_high_seconds"`
-	PollAfterSeconds int64       `json:"poll_after_seconds"`
+	Token            string           `json:"token"`
+	State            queue.State      `json:"state"`
+	RoomStatus       queue.RoomStatus `json:"room_status"`
+	Position         int64            `json:"position"`
+	ETASeconds       *int64           `json:"eta_seconds"`
+	ETALowSeconds    *int64           `json:"eta_low_seconds"`
+	ETAHighSeconds   *int64           `json:"eta_high_seconds"`
+	PollAfterSeconds int64            `json:"poll_after_seconds"`
 }
 
 // Room calls the visitor routes of one room.

@@ -26,7 +26,7 @@ func TestETA(t *testing.T) {
 					Visitors: *etaVisitors, Arrival: Spike, ArriveOver: scaled(60), Leave: 0.3, Visit: scaled(60), Seed: 1,
 				}, limits)
 				t.Log(report.Text())
-				s.True(report.Passed)
+				s.Equal(Held, report.Verdict)
 				s.Greater(report.ETA.Forecasts, 1000)
 				// A short line is over before its share of leavers has shown, and its ranges are wider by design.
 				slack := 2.0

@@ -2,11 +2,13 @@ package rehearsal
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -31,13 +33,16 @@ type stage struct {
 	t       *testing.T
 	service *queue.Service
 	handler http.Handler
+	// down makes the server unreachable.
+	down atomic.Bool
 }
 
 func onStage(t *testing.T, test func(s *stage)) {
 	t.Parallel()
 	redis := testenv.Redis(t)
 	synctest.Test(t, func(t *testing.T) {
-		stores, err := storage.Open(t.Context(), storage.Config{Redis: redis.URL, Clock: time.Now})
+		// A wait for a connection takes a timer from go-redis's global pool, and one from another bubble is fatal.
+		stores, err := storage.Open(t.Context(), storage.Config{Redis: redis.URL + "?pool_size=256", Clock: time.Now})
 		require.NoError(t, err)
 		router := gin.New()
 		s := &stage{Assertions: require.New(t), t: t, service: queue.New(stores.Queue(), queue.Options{}), handler: router}
@@ -56,6 +61,9 @@ func onStage(t *testing.T, test func(s *stage)) {
 }
 
 func (s *stage) RoundTrip(request *http.Request) (*http.Response, error) {
+	if s.down.Load() {
+		return nil, errors.New("connection refused")
+	}
 	recorder := httptest.NewRecorder()
 	s.handler.ServeHTTP(recorder, request)
 	return recorder.Result(), nil
@@ -88,12 +96,14 @@ func (s *stage) stats() queue.Stats {
 	return room.Stats
 }
 
-func (s *stage) rehearse(crowd Crowd, limits Limits) *Report {
-	return s.run(Plan{Crowd: crowd, Limits: limits, Connections: 64, TimeLimit: 24 * time.Hour})
+func (s *stage) prepare(crowd Crowd, limits Limits) *Rehearsal {
+	return New(client.Room{Client: client.Over(s), Name: "sale"}, Plan{Crowd: crowd, Limits: limits, Connections: 64, TimeLimit: 24 * time.Hour})
 }
 
-func (s *stage) run(plan Plan) *Report {
-	report, err := New(client.Room{Client: client.Over(s), Name: "sale"}, plan).Run(s.t.Context())
+func (s *stage) rehearse(crowd Crowd, limits Limits) *Report { return s.run(s.prepare(crowd, limits)) }
+
+func (s *stage) run(rehearsal *Rehearsal) *Report {
+	report, err := rehearsal.Run(s.t.Context())
 	s.NoError(err)
 	return report
 }

@@ -29,7 +29,7 @@ func TestASoundRoomPasses(t *testing.T) {
 		crowd.Visitors, crowd.Leave, crowd.Sleep, crowd.SleepFor = 300, 0.2, 0.1, seconds(15)
 		report := s.rehearse(crowd, s.set(fivePerSecond))
 		s.Equal(Violations{}, report.Violations)
-		s.True(report.Passed)
+		s.Equal(Held, report.Verdict)
 		s.Equal(300, report.Completed+report.Left)
 		s.Positive(report.Slept)
 		s.InEpsilon(300, *report.AchievedRatePerMinute, 0.05)
@@ -94,7 +94,7 @@ func TestBrokenPromisesAreCaught(t *testing.T) {
 			})
 			report := s.rehearse(smallCrowd, limits)
 			s.Positive(report.Violations.Order)
-			s.False(report.Passed)
+			s.Equal(Broken, report.Verdict)
 		})
 	})
 	t.Run("an open gate", func(t *testing.T) {
@@ -115,8 +115,11 @@ func TestBrokenPromisesAreCaught(t *testing.T) {
 
 func TestTheTimeLimitStillGivesAReport(t *testing.T) {
 	onStage(t, func(s *stage) {
-		report := s.run(Plan{Crowd: smallCrowd, Limits: s.set(fivePerSecond), Connections: 8, TimeLimit: 9 * time.Second})
-		s.True(report.CutShort && report.Passed)
+		rehearsal := s.prepare(smallCrowd, s.set(fivePerSecond))
+		rehearsal.plan.TimeLimit = 9 * time.Second
+		report := s.run(rehearsal)
+		s.Equal(Inconclusive, report.Verdict)
+		s.Contains(report.Text(), "Inconclusive: the time limit of 9s")
 		s.Zero(s.stats().Waiting)
 
 		var page bytes.Buffer

@@ -1,6 +1,7 @@
 package rehearsal
 
 import (
+	"errors"
 	"math"
 	"time"
 )
@@ -11,9 +12,9 @@ type Report struct {
 	Crowd   Crowd   `json:"crowd"`
 	Limits  Limits  `json:"limits"`
 	Seconds float64 `json:"seconds"`
-	// CutShort means that the time limit or an interrupt came before everyone was done.
-	CutShort   bool       `json:"cut_short"`
-	Passed     bool       `json:"passed"`
+	Verdict Verdict `json:"verdict"`
+	// Incomplete says why the crowd did not get through the line, if it did not.
+	Incomplete string     `json:"incomplete,omitempty"`
 	Violations Violations `json:"violations"`
 
 	Joined    int `json:"joined"`
@@ -40,15 +41,24 @@ type Report struct {
 	forecasts []forecast
 }
 
-func (r *Rehearsal) report(diaries []*diary, length time.Duration, cutShort bool) *Report {
+func (r *Rehearsal) report(diaries []*diary, length time.Duration, stopped error) *Report {
 	e := gather(diaries, r.plan.Limits)
 	idle := e.idleTurns()
 	report := &Report{
-		Room: r.room.Name, Crowd: r.plan.Crowd, Limits: r.plan.Limits, Seconds: tenths(length), CutShort: cutShort,
+		Room: r.room.Name, Crowd: r.plan.Crowd, Limits: r.plan.Limits, Seconds: tenths(length),
 		Violations: e.violations(), Joined: len(diaries), Admitted: len(e.admitted), PeakActive: e.peakInside(),
 		Timeline: e.timeline(idle, length), forecasts: e.forecasts(e.grace + time.Duration(r.plan.Crowd.Visit)),
 	}
-	report.Passed, report.ETA = !report.Violations.Any(), score(report.forecasts)
+	if errors.Is(stopped, errBypass) {
+		// Bypass lets everyone in at once, and no visitor can tell when it began.
+		report.Violations = Violations{}
+	}
+	if stopped != nil {
+		report.Incomplete = stopped.Error()
+	} else if report.Admitted == 0 {
+		report.Incomplete = "nobody was admitted"
+	}
+	report.Verdict, report.ETA = report.verdict(), score(report.forecasts)
 	report.AchievedRatePerMinute = e.achievedRate(report.Timeline)
 
 	var used, wasted time.Duration

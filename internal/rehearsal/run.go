@@ -25,6 +25,7 @@ type Rehearsal struct {
 	start       time.Time
 	connections chan struct{}
 	meters      [requestKinds]meter
+	stall       stall
 
 	waiting, inside, finished atomic.Int64
 }
@@ -40,17 +41,50 @@ func New(room client.Room, plan Plan) *Rehearsal {
 // Progress returns how many visitors are done, and a line about the rest.
 func (r *Rehearsal) Progress() (done int64, status string) {
 	done = r.finished.Load()
-	return done, fmt.Sprintf("%v: %d waiting, %d inside, %d of %d done",
+	status = fmt.Sprintf("%v: %d waiting, %d inside, %d of %d done",
 		r.now().Round(time.Second), r.waiting.Load(), r.inside.Load(), done, r.plan.Crowd.Visitors)
+	var failed int64
+	for kind := range r.meters {
+		failed += r.meters[kind].failed.Load()
+	}
+	if failed > 0 {
+		status += fmt.Sprintf(", %d failed requests", failed)
+	}
+	if cause := r.stall.current(); cause != nil {
+		status += fmt.Sprintf(" (%v)", cause)
+	}
+	return done, status
 }
 
-// Run returns when everyone is done, at the time limit, or when ctx ends. In each case it gives back the tickets that
-// are still live. Its error means that the room could not be rehearsed, not that it failed.
+// Run returns when everyone is done, at the time limit, when ctx ends, or when the room refuses a visitor or stalls.
+// In each case it gives back the tickets that are still live. Its error means that nobody joined, so there is no report.
 func (r *Rehearsal) Run(ctx context.Context) (*Report, error) {
-	// An unknown room or a dead server should fail now, not be retried until the time limit.
-	if _, err := r.room.Poll(ctx, ""); problem.CodeOf(err) != problem.TicketNotFound && err != nil {
+	// An unknown room or a dead server should fail now, not be retried.
+	if err := r.checkGate(ctx); err != nil {
 		return nil, err
 	}
+	visitors, stopped := r.sendCrowd(ctx)
+	length := r.now()
+	ctx = context.WithoutCancel(ctx)
+	r.giveBack(ctx, visitors)
+
+	var diaries []*diary
+	for _, v := range visitors {
+		if v.token != "" {
+			diaries = append(diaries, &v.diary)
+		}
+	}
+	if len(diaries) == 0 {
+		return nil, fmt.Errorf("no visitor joined: %w", stopped)
+	}
+	if errors.Is(r.checkGate(ctx), errBypass) {
+		stopped = errBypass
+	}
+	return r.report(diaries, length, stopped), nil
+}
+
+// sendCrowd's error says why it stopped before everyone was done.
+func (r *Rehearsal) sendCrowd(ctx context.Context) ([]*visitor, error) {
 	limited, cancel := context.WithTimeout(ctx, r.plan.TimeLimit)
 	defer cancel()
 	crowd, running := errgroup.WithContext(limited)
@@ -60,22 +94,17 @@ func (r *Rehearsal) Run(ctx context.Context) (*Report, error) {
 		crowd.Go(func() error { return visitors[i].run(running) })
 	}
 	err := crowd.Wait()
-	length, cutShort := r.now(), limited.Err() != nil
-	r.giveBack(context.WithoutCancel(ctx), visitors)
-	if err != nil && !cutShort {
-		return nil, err
+	if err == nil || limited.Err() == nil {
+		return visitors, err
 	}
-
-	var diaries []*diary
-	for _, v := range visitors {
-		if v.token != "" {
-			diaries = append(diaries, &v.diary)
-		}
+	err = fmt.Errorf("the time limit of %v came before everyone was done", r.plan.TimeLimit)
+	if ctx.Err() != nil {
+		err = errors.New("the rehearsal was interrupted")
 	}
-	if len(diaries) == 0 {
-		return nil, errors.New("stopped before any visitor had joined")
+	if cause := r.stall.current(); cause != nil {
+		err = fmt.Errorf("%w: %w", err, cause)
 	}
-	return r.report(diaries, length, cutShort), nil
+	return visitors, err
 }
 
 // giveBack leaves the room as the rehearsal found it. A ticket that it cannot end lapses by itself.
@@ -100,33 +129,40 @@ func (r *Rehearsal) now() time.Duration { return time.Since(r.start) }
 // exchange brackets a request: the server acted somewhere between the two times.
 type exchange struct{ sent, answered time.Duration }
 
-// send makes a request, again after a pause for as long as the server is unavailable or sheds it.
-func (r *Rehearsal) send(ctx context.Context, kind requestKind, request func() error) (exchange, error) {
+// send makes a request, again after a pause while the server is unavailable or sheds it, until the whole crowd has
+// stalled. A request that gets no ticket back returns the zero one.
+func (r *Rehearsal) send(ctx context.Context, kind requestKind, request func() (client.Ticket, error)) (client.Ticket, exchange, error) {
 	var times exchange
 	for attempt := 0; ; attempt++ {
 		select {
 		case r.connections <- struct{}{}:
 		case <-ctx.Done():
-			return times, ctx.Err()
+			return client.Ticket{}, times, ctx.Err()
 		}
 		sent := r.now()
-		err := request()
+		ticket, err := request()
 		times.answered = r.now()
 		<-r.connections
 		if attempt == 0 {
 			times.sent = sent
 		}
 		if ctx.Err() != nil {
-			return times, ctx.Err()
+			return ticket, times, ctx.Err()
 		}
-		code := problem.CodeOf(err)
+		code, trouble := problem.CodeOf(err), standstill(ticket)
 		failed := code == problem.Unavailable || code == problem.Overloaded || code == problem.RoomFull
+		if failed {
+			trouble = err
+		}
 		r.meters[kind].add(times.answered-sent, failed)
+		if err := r.stall.note(times.answered, trouble); err != nil {
+			return ticket, times, err
+		}
 		if !failed {
-			return times, err
+			return ticket, times, err
 		}
 		if err := sleep(ctx, time.Second); err != nil {
-			return times, err
+			return ticket, times, err
 		}
 	}
 }

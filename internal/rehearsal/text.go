@@ -12,14 +12,16 @@ type finding struct {
 }
 
 func (r *Report) headline() string {
-	verdict := "Every promise that could be checked held."
-	if !r.Passed {
-		verdict = "A promise was broken."
+	switch {
+	case r.Verdict == Held:
+		return "Every promise that was judged held."
+	case r.Verdict == Inconclusive:
+		return "Inconclusive: " + r.Incomplete + "."
+	case r.Incomplete != "":
+		return "A promise was broken. The run is also incomplete: " + r.Incomplete + "."
+	default:
+		return "A promise was broken."
 	}
-	if r.CutShort {
-		verdict += " The rehearsal was stopped before everyone was done."
-	}
-	return verdict
 }
 
 func (r *Report) findings() []finding {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/usher/usher/internal/client"
 	"github.com/usher/usher/queue"
 )
 
@@ -50,7 +51,7 @@ func (v *visitor) passGate(ctx context.Context) (inside bool, err error) {
 
 func (v *visitor) complete(ctx context.Context) error {
 	r, d := v.rehearsal, &v.diary
-	times, err := r.send(ctx, completeRequest, func() error { return r.room.Complete(ctx, v.token) })
+	_, times, err := r.send(ctx, completeRequest, func() (client.Ticket, error) { return client.Ticket{}, r.room.Complete(ctx, v.token) })
 	if err == nil {
 		d.completed, d.insideUntil = true, times.sent
 	} else if errors.Is(err, queue.ErrNotActive) || errors.Is(err, queue.ErrTicketNotFound) {

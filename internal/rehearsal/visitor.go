@@ -68,7 +68,7 @@ func (v *visitor) run(ctx context.Context) error {
 		err = v.visit(ctx)
 		r.inside.Add(-1)
 	}
-	r.finished.Add(1)
+	r.finished.Add(int64(oneIf(err == nil)))
 	return err
 }
 
@@ -79,10 +79,7 @@ func (v *visitor) join(ctx context.Context) (ticket client.Ticket, err error) {
 			return ticket, err
 		}
 	}
-	v.diary.joined, err = r.send(ctx, joinRequest, func() error {
-		ticket, err = r.room.Join(ctx, key, jwt)
-		return err
-	})
+	ticket, v.diary.joined, err = r.send(ctx, joinRequest, func() (client.Ticket, error) { return r.room.Join(ctx, key, jwt) })
 	v.token = ticket.Token
 	if errors.Is(err, queue.ErrUserRequired) {
 		err = fmt.Errorf("%w: pass --user-secret", err)
@@ -91,10 +88,8 @@ func (v *visitor) join(ctx context.Context) (ticket client.Ticket, err error) {
 }
 
 func (v *visitor) poll(ctx context.Context) (ticket client.Ticket, times exchange, err error) {
-	times, err = v.rehearsal.send(ctx, pollRequest, func() error {
-		ticket, err = v.rehearsal.room.Poll(ctx, v.token)
-		return err
-	})
+	r := v.rehearsal
+	ticket, times, err = r.send(ctx, pollRequest, func() (client.Ticket, error) { return r.room.Poll(ctx, v.token) })
 	if errors.Is(err, queue.ErrTicketNotFound) {
 		return client.Ticket{State: queue.StateEnded}, times, nil
 	}
@@ -102,7 +97,8 @@ func (v *visitor) poll(ctx context.Context) (ticket client.Ticket, times exchang
 }
 
 func (v *visitor) check(ctx context.Context) (passed bool, times exchange, err error) {
-	times, err = v.rehearsal.send(ctx, checkRequest, func() error { return v.rehearsal.room.Check(ctx, v.token) })
+	r := v.rehearsal
+	_, times, err = r.send(ctx, checkRequest, func() (client.Ticket, error) { return client.Ticket{}, r.room.Check(ctx, v.token) })
 	if errors.Is(err, gate.ErrNotAdmitted) || errors.Is(err, gate.ErrNoTicket) {
 		return false, times, nil
 	}
