@@ -122,15 +122,23 @@ func (c *rehearseCommand) plan(known rehearsal.Limits) rehearsal.Plan {
 	limits := rehearsal.Limits{
 		RatePerMinute: cmp.Or(c.RatePerMinute, known.RatePerMinute), Burst: cmp.Or(c.Burst, known.Burst),
 		MaxActive: cmp.Or(c.MaxActive, known.MaxActive), AbsentAfter: cmp.Or((*queue.Duration)(c.AbsentAfter), known.AbsentAfter),
+		Uncapped: known.Uncapped && c.MaxActive == nil,
 	}
-	sleepFor := cmp.Or(queue.Duration(c.SleepFor), *cmp.Or(limits.AbsentAfter, new(queue.Duration(privateAbsentAfter)))*3/2)
 	return rehearsal.Plan{
 		Limits: limits, Connections: c.Connections, TimeLimit: c.TimeLimit,
 		Crowd: rehearsal.Crowd{
 			Visitors: c.Visitors, Arrival: c.Arrival, ArriveOver: queue.Duration(c.ArriveOver), Leave: float64(c.Leave),
-			Sleep: float64(c.Sleep), SleepFor: sleepFor, Visit: queue.Duration(c.Visit), Seed: c.Seed,
+			Sleep: float64(c.Sleep), SleepFor: c.sleepFor(limits), Visit: queue.Duration(c.Visit), Seed: c.Seed,
 		},
 	}
+}
+
+// sleepFor outlasts absent_after by default, so that sleepers are parked. An unknown absent_after is not guessed at.
+func (c *rehearseCommand) sleepFor(limits rehearsal.Limits) queue.Duration {
+	if c.SleepFor == 0 && limits.AbsentAfter != nil {
+		return *limits.AbsentAfter * 3 / 2
+	}
+	return queue.Duration(cmp.Or(c.SleepFor, 15*time.Second))
 }
 
 // publish prints first, so that a page which cannot be written loses nothing.

@@ -24,12 +24,12 @@ type rehearseCommand struct {
 	ArriveOver time.Duration     `group:"Crowd" default:"5s" help:"Time in which everyone arrives."`
 	Leave      share             `group:"Crowd" default:"10%" help:"Share who leave the line without a word."`
 	Sleep      share             `group:"Crowd" default:"5%" help:"Share whose phones sleep and return."`
-	SleepFor   time.Duration     `group:"Crowd" placeholder:"DURATION" help:"How long they sleep (default: 1.5 times absent_after)."`
+	SleepFor   time.Duration     `group:"Crowd" placeholder:"DURATION" help:"How long they sleep (default: 1.5 times absent_after, or 15s if that is unknown)."`
 	Visit      time.Duration     `group:"Crowd" default:"3s" help:"Mean time spent inside."`
 	Seed       uint64            `group:"Crowd" default:"1" help:"The same seed makes the same crowd."`
 
 	RatePerMinute *int           `group:"Room" placeholder:"N" help:"Admissions a minute (private default: twice the crowd, at least 600)."`
-	Burst         *int           `group:"Room" placeholder:"N" help:"Most unspent admissions saved up."`
+	Burst         *int           `group:"Room" placeholder:"N" help:"Most unspent admissions saved up; 0 for a room that sets none."`
 	MaxActive     *int           `group:"Room" placeholder:"N" help:"Most turns at once."`
 	AbsentAfter   *time.Duration `group:"Room" placeholder:"DURATION" help:"When the line moves on without a visitor (private default: 10s)."`
 

@@ -7,11 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher/usher/internal/rehearsal"
 	"github.com/usher/usher/internal/testenv"
+	"github.com/usher/usher/queue"
 )
 
 // briefly is a crowd that a room with a large burst serves without a pause.
@@ -44,7 +46,7 @@ func TestRehearseAsksBeforeUsingARealRoomAndFailsOnABrokenPromise(t *testing.T) 
 	s.Contains(output, "40 simulated visitors will take real places")
 	s.Contains(s.room("show", "sale", "--json"), `"admitted_total":0`)
 
-	output, err = usher(t, append(there, "--yes", "--rate-per-minute=1")...)
+	output, err = usher(t, append(there, "--yes", "--rate-per-minute=1", "--burst=0")...)
 	s.Equal(1, exitStatus(t, err), output)
 	s.Contains(output, "the room broke a promise")
 }
@@ -68,6 +70,13 @@ func TestRehearseIsInconclusiveInARoomThatDoesNotMove(t *testing.T) {
 		s.Equal(2, exitStatus(t, err), output)
 		s.Contains(output, c.want)
 	}
+}
+
+func TestRehearseSleepsPastAKnownAbsentAfter(t *testing.T) {
+	known := rehearsal.LimitsOf(queue.DefaultSettings())
+	require.EqualValues(t, 3*time.Minute, (&rehearseCommand{}).plan(known).Crowd.SleepFor)
+	require.EqualValues(t, time.Second, (&rehearseCommand{SleepFor: time.Second}).plan(known).Crowd.SleepFor)
+	require.EqualValues(t, 15*time.Second, (&rehearseCommand{}).plan(rehearsal.Limits{}).Crowd.SleepFor)
 }
 
 func exitStatus(t *testing.T, err error) int {

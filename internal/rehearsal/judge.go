@@ -25,6 +25,9 @@ type Violations struct {
 // Any reports whether a promise was broken.
 func (v Violations) Any() bool { return v != Violations{} }
 
+// shortestPause is the least that a room asks for between polls, whatever its absent_after.
+const shortestPause = time.Second
+
 // evidence is all the diaries, with what is known of the room.
 type evidence struct {
 	limits Limits
@@ -41,9 +44,9 @@ func gather(diaries []*diary, limits Limits) *evidence {
 		if d.admitted != nil {
 			e.admitted = append(e.admitted, d)
 		}
-		for _, s := range d.sightings {
-			// A room never asks for a pause of more than half of absent_after.
-			e.grace = max(e.grace, 2*time.Duration(s.pollAfter)*time.Second)
+		// A room never asks for a pause of more than half of absent_after, except for the shortest.
+		if d.longestPause > shortestPause {
+			e.grace = max(e.grace, 2*d.longestPause)
 		}
 	}
 	slices.SortFunc(e.admitted, func(a, b *diary) int { return cmp.Compare(a.admitted.answered, b.admitted.answered) })
@@ -121,11 +124,11 @@ func (e *evidence) admittedBefore(t time.Duration) int {
 
 // overRate tries windows that start on each whole second, and counts only admissions that are wholly inside.
 func (e *evidence) overRate() (worst int) {
-	if e.limits.RatePerMinute == nil || len(e.admitted) == 0 {
+	if e.limits.RatePerMinute == nil || e.limits.Burst == nil || len(e.admitted) == 0 {
 		return 0
 	}
 	perSecond := float64(*e.limits.RatePerMinute) / 60
-	burst := max(2*perSecond, 2, float64(*cmp.Or(e.limits.Burst, new(0))))
+	burst := max(2*perSecond, 2, float64(*e.limits.Burst))
 	// The store's clock ticks in milliseconds.
 	const rounding = 2 * time.Millisecond
 	for from := time.Duration(0); from <= e.admitted[len(e.admitted)-1].admitted.answered; from += time.Second {

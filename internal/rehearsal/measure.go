@@ -1,12 +1,9 @@
 package rehearsal
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
-
-	"github.com/usher/usher/queue"
 )
 
 // idleTurn is a slot that was held for a visitor who was not there.
@@ -17,10 +14,12 @@ type idleTurn struct {
 }
 
 // idleTurns is an estimate, since nobody sees an absent visitor's turn: it came when that of the next present visitor
-// behind them did, and was given to them if they had not been silent for absent_after.
-func (e *evidence) idleTurns() (turns []idleTurn) {
-	absentAfter := time.Duration(*cmp.Or(e.limits.AbsentAfter, new(queue.DefaultSettings().AbsentAfter)))
-	turnCame := time.Duration(-1)
+// behind them did, and was given to them if they had not been silent for absent_after. Time after the run is left out.
+func (e *evidence) idleTurns(length time.Duration) (turns []idleTurn) {
+	if e.limits.AbsentAfter == nil {
+		return nil
+	}
+	absentAfter, turnCame := time.Duration(*e.limits.AbsentAfter), time.Duration(-1)
 	for _, d := range slices.Backward(e.diaries) {
 		if d.admitted != nil && !d.slept {
 			turnCame = (d.stillWaitingAt() + d.admitted.answered) / 2
@@ -29,10 +28,34 @@ func (e *evidence) idleTurns() (turns []idleTurn) {
 		silentFrom, silentTo := d.longestSilence()
 		if turnCame >= 0 && (d.vanished || d.slept) && turnCame < min(silentFrom+absentAfter, silentTo) {
 			from := max(turnCame, silentFrom)
-			turns = append(turns, idleTurn{from, min(from+absentAfter, silentTo), silentTo < from+absentAfter})
+			turns = append(turns, idleTurn{from, min(from+absentAfter, silentTo, length), silentTo < from+absentAfter})
 		}
 	}
 	return turns
+}
+
+// Absence is an estimate of what absent visitors cost during the run.
+type Absence struct {
+	UnclaimedTurns int `json:"unclaimed_turns"`
+	// IdleSlotSeconds were held for them, out of SlotSeconds in all.
+	IdleSlotSeconds float64 `json:"idle_slot_seconds"`
+	SlotSeconds     float64 `json:"slot_seconds"`
+}
+
+func (e *evidence) absence(idle []idleTurn) *Absence {
+	if e.limits.AbsentAfter == nil {
+		return nil
+	}
+	var used, wasted time.Duration
+	for _, d := range e.admitted {
+		used += max(0, d.insideUntil-d.admitted.answered)
+	}
+	unclaimed := 0
+	for _, turn := range idle {
+		unclaimed += oneIf(!turn.claimed)
+		wasted += turn.to - turn.from
+	}
+	return &Absence{unclaimed, tenths(wasted), tenths(used + wasted)}
 }
 
 func (d *diary) longestSilence() (from, to time.Duration) {

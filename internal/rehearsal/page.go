@@ -18,7 +18,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		Headline string
 		Findings []finding
 		Charts   []chart
-	}{r, r.headline(), r.findings(), r.charts()})
+	}{r, r.headline() + r.omissions(), r.findings(), r.charts()})
 }
 
 func (r *Report) charts() []chart {
@@ -35,6 +35,10 @@ func (r *Report) charts() []chart {
 		}
 		return series{Label: label, Class: "limit", points: []point{{0, float64(*limit)}, {float64(len(r.Timeline)), float64(*limit)}}}
 	}
+	var idle series
+	if r.Absence != nil {
+		idle = overTime("held for the absent (estimate)", "second", func(i int) float64 { return float64(r.Timeline[i].Idle) })
+	}
 	charts := []chart{
 		newChart("The line", "seconds",
 			overTime("waiting", "first", func(i int) float64 { return float64(r.Timeline[i].Waiting) })),
@@ -42,8 +46,7 @@ func (r *Report) charts() []chart {
 			overTime("over the last 5 s", "first", r.recentRate), level("set rate", r.Limits.RatePerMinute)),
 		newChart("Slots", "seconds",
 			overTime("visitors inside", "first", func(i int) float64 { return float64(r.Timeline[i].Inside) }),
-			overTime("held for the absent (estimate)", "second", func(i int) float64 { return float64(r.Timeline[i].Idle) }),
-			level("cap", r.Limits.MaxActive)),
+			idle, level("cap", r.Limits.MaxActive)),
 	}
 	if len(r.forecasts) > 0 {
 		charts = append(charts, r.etaChart())

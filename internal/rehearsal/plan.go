@@ -3,6 +3,7 @@
 package rehearsal
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -40,16 +41,23 @@ type Crowd struct {
 // Limits are what the room is held to. What is not known is not judged.
 type Limits struct {
 	RatePerMinute *int `json:"rate_per_minute"`
-	Burst         *int `json:"burst"`
-	MaxActive     *int `json:"max_active"`
+	// Burst is 0 in a room that sets none.
+	Burst     *int `json:"burst"`
+	MaxActive *int `json:"max_active"`
+	// Uncapped tells a room that has no cap from one whose cap is unknown.
+	Uncapped bool `json:"uncapped"`
 	// AbsentAfter is how long a visitor can be silent and still count as present.
 	AbsentAfter *queue.Duration `json:"absent_after"`
 }
 
 // LimitsOf returns the limits that a room's settings promise.
 func LimitsOf(settings queue.Settings) Limits {
-	// A shorter turn lapses unclaimed sooner.
-	return Limits{&settings.RatePerMinute, settings.Burst, settings.MaxActive, new(min(settings.AbsentAfter, settings.ActiveTTL))}
+	return Limits{
+		RatePerMinute: &settings.RatePerMinute, Burst: cmp.Or(settings.Burst, new(0)),
+		MaxActive: settings.MaxActive, Uncapped: settings.MaxActive == nil,
+		// A shorter turn lapses unclaimed sooner.
+		AbsentAfter: new(min(settings.AbsentAfter, settings.ActiveTTL)),
+	}
 }
 
 // Plan is one rehearsal.

@@ -30,13 +30,14 @@ func TestASoundRoomPasses(t *testing.T) {
 		report := s.rehearse(crowd, s.set(fivePerSecond))
 		s.Equal(Violations{}, report.Violations)
 		s.Equal(Held, report.Verdict)
+		s.Empty(report.NotJudged)
 		s.Equal(300, report.Completed+report.Left)
 		s.Positive(report.Slept)
 		s.InEpsilon(300, *report.AchievedRatePerMinute, 0.05)
 
 		stats := s.stats()
 		s.EqualValues(stats.CompletedTotal, report.Completed)
-		s.InEpsilon(stats.AdmittedTotal-stats.CompletedTotal, report.UnclaimedTurns, 0.25, "the estimate against the server's count")
+		s.InEpsilon(stats.AdmittedTotal-stats.CompletedTotal, report.Absence.UnclaimedTurns, 0.25, "the estimate against the server's count")
 		s.Zero(stats.Waiting+stats.Parked+stats.Active, "every ticket was given back")
 	})
 }

@@ -16,6 +16,8 @@ type Report struct {
 	// Incomplete says why the crowd did not get through the line, if it did not.
 	Incomplete string     `json:"incomplete,omitempty"`
 	Violations Violations `json:"violations"`
+	// NotJudged has the reason for each promise that could not be checked.
+	NotJudged map[Promise]string `json:"not_judged"`
 
 	Joined    int `json:"joined"`
 	Admitted  int `json:"admitted"`
@@ -25,14 +27,12 @@ type Report struct {
 	// RanOut counts turns that ended before the visit did.
 	RanOut int `json:"ran_out"`
 
-	// AchievedRatePerMinute includes unclaimed turns. It is nil if no line formed for long enough.
+	// AchievedRatePerMinute includes the unclaimed turns of Absence. It is nil if no line formed for long enough.
 	AchievedRatePerMinute *float64 `json:"achieved_rate_per_minute"`
 	// PeakActive counts visitors who were surely inside.
 	PeakActive int `json:"peak_active"`
-	// UnclaimedTurns and IdleSlotSeconds are estimates of what absent visitors cost, out of SlotSeconds in all.
-	UnclaimedTurns  int     `json:"unclaimed_turns"`
-	IdleSlotSeconds float64 `json:"idle_slot_seconds"`
-	SlotSeconds     float64 `json:"slot_seconds"`
+	// Absence is nil if absent_after is unknown.
+	Absence *Absence `json:"absence"`
 
 	ETA      *ETAScore `json:"eta"`
 	Latency  []Latency `json:"latency"`
@@ -43,15 +43,15 @@ type Report struct {
 
 func (r *Rehearsal) report(diaries []*diary, length time.Duration, stopped error) *Report {
 	e := gather(diaries, r.plan.Limits)
-	idle := e.idleTurns()
+	idle := e.idleTurns(length)
 	report := &Report{
 		Room: r.room.Name, Crowd: r.plan.Crowd, Limits: r.plan.Limits, Seconds: tenths(length),
-		Violations: e.violations(), Joined: len(diaries), Admitted: len(e.admitted), PeakActive: e.peakInside(),
+		Joined: len(diaries), Admitted: len(e.admitted), PeakActive: e.peakInside(), Absence: e.absence(idle),
 		Timeline: e.timeline(idle, length), forecasts: e.forecasts(e.grace + time.Duration(r.plan.Crowd.Visit)),
 	}
-	if errors.Is(stopped, errBypass) {
-		// Bypass lets everyone in at once, and no visitor can tell when it began.
-		report.Violations = Violations{}
+	bypassed := errors.Is(stopped, errBypass)
+	if report.NotJudged = e.notJudged(bypassed); !bypassed {
+		report.Violations = e.violations()
 	}
 	if stopped != nil {
 		report.Incomplete = stopped.Error()
@@ -61,21 +61,12 @@ func (r *Rehearsal) report(diaries []*diary, length time.Duration, stopped error
 	report.Verdict, report.ETA = report.verdict(), score(report.forecasts)
 	report.AchievedRatePerMinute = e.achievedRate(report.Timeline)
 
-	var used, wasted time.Duration
 	for _, d := range diaries {
 		report.Completed += oneIf(d.completed)
 		report.RanOut += oneIf(d.ranOut)
 		report.Left += oneIf(d.vanished)
 		report.Slept += oneIf(d.slept)
-		if d.admitted != nil {
-			used += max(0, d.insideUntil-d.admitted.answered)
-		}
 	}
-	for _, turn := range idle {
-		report.UnclaimedTurns += oneIf(!turn.claimed)
-		wasted += turn.to - turn.from
-	}
-	report.IdleSlotSeconds, report.SlotSeconds = tenths(wasted), tenths(used+wasted)
 	for kind, name := range requestNames {
 		report.Latency = append(report.Latency, r.meters[kind].latency(name))
 	}

@@ -24,33 +24,62 @@ func (r *Report) headline() string {
 	}
 }
 
+var topics = map[Promise]string{Order: "Order", Places: "Places", Gate: "Gate", Rate: "Rate", Cap: "Active"}
+
+// omissions follows the headline, so that a pass is not taken for more than it is.
+func (r *Report) omissions() string {
+	var omitted []string
+	for _, promise := range promises {
+		if r.NotJudged[promise] != "" {
+			omitted = append(omitted, topics[promise])
+		}
+	}
+	if len(omitted) == 0 {
+		return ""
+	}
+	return " Not judged: " + strings.Join(omitted, ", ") + "."
+}
+
 func (r *Report) findings() []finding {
 	v := r.Violations
 	return []finding{
-		{Topic: "Crowd", Text: fmt.Sprintf("%d joined in %.0f s: %d admitted, %d completed, %d left the line, %d slept",
-			r.Joined, r.Seconds, r.Admitted, r.Completed, r.Left, r.Slept)},
-		{"Order", fmt.Sprintf("%d visitors were overtaken while present", v.Order), v.Order > 0},
-		{"Places", fmt.Sprintf("%d lost while their owner kept polling", v.LostPlaces), v.LostPlaces > 0},
-		{"Gate", fmt.Sprintf("%d wrong answers", v.Gate), v.Gate > 0},
-		{"Rate", r.rateInWords(), v.Rate > 0},
-		{"Active", r.capInWords(), v.Cap > 0},
-		{Topic: "Absence", Text: fmt.Sprintf("about %d unclaimed turns; %.0f slot-seconds lost, %.1f%% of all slot time",
-			r.UnclaimedTurns, r.IdleSlotSeconds, 100*r.IdleSlotSeconds/max(r.SlotSeconds, 1))},
+		{Topic: "Crowd", Text: fmt.Sprintf("%d joined in %.0f s: %d admitted, %d completed, %d left the line, %d slept for %v",
+			r.Joined, r.Seconds, r.Admitted, r.Completed, r.Left, r.Slept, r.Crowd.SleepFor)},
+		r.counted(Order, v.Order, "visitors were overtaken while present"),
+		r.counted(Places, v.LostPlaces, "lost while their owner kept polling"),
+		r.counted(Gate, v.Gate, "wrong answers"),
+		r.measured(Rate, v.Rate, r.rateInWords()),
+		r.measured(Cap, v.Cap, r.capInWords()),
+		{Topic: "Absence", Text: r.absenceInWords()},
 		{Topic: "ETA", Text: r.etaInWords()},
 	}
 }
 
+// counted shows no count for a promise that was not judged, since a 0 would read as a pass.
+func (r *Report) counted(promise Promise, violations int, what string) finding {
+	if reason := r.NotJudged[promise]; reason != "" && violations == 0 {
+		return finding{Topic: topics[promise], Text: "not judged, since " + reason}
+	}
+	return finding{topics[promise], fmt.Sprintf("%d %s", violations, what), violations > 0}
+}
+
+func (r *Report) measured(promise Promise, violations int, measurement string) finding {
+	if reason := r.NotJudged[promise]; reason != "" {
+		measurement += "; not judged, since " + reason
+	}
+	return finding{topics[promise], measurement, violations > 0}
+}
+
 func (r *Report) rateInWords() string {
 	text := "no line formed for long enough to measure it"
-	achieved, set := r.AchievedRatePerMinute, r.Limits.RatePerMinute
-	if achieved != nil {
+	if achieved, set := r.AchievedRatePerMinute, r.Limits.RatePerMinute; achieved != nil {
 		text = fmt.Sprintf("%.0f a minute while there was a line", *achieved)
-	}
-	if set == nil {
-		return text + "; not judged, since the set rate is unknown"
-	}
-	if achieved != nil && *set > 0 {
-		text += fmt.Sprintf(", %.0f%% of the %d set", 100**achieved/float64(*set), *set)
+		if r.Absence == nil {
+			text += ", without unclaimed turns"
+		}
+		if set != nil && *set > 0 {
+			text += fmt.Sprintf(", %.0f%% of the %d set", 100**achieved/float64(*set), *set)
+		}
 	}
 	if r.Violations.Rate > 0 {
 		text += fmt.Sprintf("; at worst %d admissions too many", r.Violations.Rate)
@@ -60,15 +89,24 @@ func (r *Report) rateInWords() string {
 
 func (r *Report) capInWords() string {
 	text := fmt.Sprintf("a peak of %d seen inside at once", r.PeakActive)
-	if r.Limits.MaxActive == nil {
-		text += "; no cap is known"
-	} else {
+	if r.Limits.MaxActive != nil {
 		text += fmt.Sprintf(", with a cap of %d", *r.Limits.MaxActive)
+	} else if r.Limits.Uncapped {
+		text += ", with no cap"
 	}
 	if r.RanOut > 0 {
 		text += fmt.Sprintf("; %d turns ran out mid-visit", r.RanOut)
 	}
 	return text
+}
+
+func (r *Report) absenceInWords() string {
+	a := r.Absence
+	if a == nil {
+		return "not estimated, since absent_after is unknown (pass --absent-after)"
+	}
+	return fmt.Sprintf("about %d unclaimed turns; %.0f slot-seconds lost, %.1f%% of all slot time",
+		a.UnclaimedTurns, a.IdleSlotSeconds, 100*a.IdleSlotSeconds/max(a.SlotSeconds, 1))
 }
 
 func (r *Report) etaInWords() string {
@@ -92,5 +130,5 @@ func (r *Report) Text() string {
 	for _, l := range r.Latency {
 		fmt.Fprintf(&text, "%-9s%9d%8d%9.1f%9.1f%9.1f%9.1f\n", l.Request, l.Count, l.Failed, l.P50, l.P95, l.P99, l.Max)
 	}
-	return text.String() + "\n" + r.headline() + "\n"
+	return text.String() + "\n" + r.headline() + r.omissions() + "\n"
 }

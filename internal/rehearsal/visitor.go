@@ -17,6 +17,8 @@ type diary struct {
 	joined exchange
 	// sightings are the replies that said "waiting".
 	sightings []sighting
+	// longestPause is the longest that any reply asked them to wait before the next poll.
+	longestPause time.Duration
 	// admitted is the reply that first said "active", if one did.
 	admitted *exchange
 	// The turn surely lasted from insideFrom until insideUntil.
@@ -35,11 +37,15 @@ type diary struct {
 	claimed bool
 }
 
+func (d *diary) notePause(ticket client.Ticket) {
+	d.longestPause = max(d.longestPause, time.Duration(ticket.PollAfterSeconds)*time.Second)
+}
+
 type sighting struct {
 	exchange
 	position int32
 	// The ETA is in seconds, and 0 if there was none.
-	eta, etaLow, etaHigh, pollAfter int32
+	eta, etaLow, etaHigh int32
 }
 
 type visitor struct {
@@ -81,6 +87,7 @@ func (v *visitor) join(ctx context.Context) (ticket client.Ticket, err error) {
 	}
 	ticket, v.diary.joined, err = r.send(ctx, joinRequest, func() (client.Ticket, error) { return r.room.Join(ctx, key, jwt) })
 	v.token = ticket.Token
+	v.diary.notePause(ticket)
 	if errors.Is(err, queue.ErrUserRequired) {
 		err = fmt.Errorf("%w: pass --user-secret", err)
 	}
@@ -90,6 +97,7 @@ func (v *visitor) join(ctx context.Context) (ticket client.Ticket, err error) {
 func (v *visitor) poll(ctx context.Context) (ticket client.Ticket, times exchange, err error) {
 	r := v.rehearsal
 	ticket, times, err = r.send(ctx, pollRequest, func() (client.Ticket, error) { return r.room.Poll(ctx, v.token) })
+	v.diary.notePause(ticket)
 	if errors.Is(err, queue.ErrTicketNotFound) {
 		return client.Ticket{State: queue.StateEnded}, times, nil
 	}
@@ -140,7 +148,7 @@ func (v *visitor) wait(ctx context.Context, ticket client.Ticket) (err error) {
 }
 
 func sightingOf(ticket client.Ticket, times exchange) sighting {
-	s := sighting{exchange: times, position: int32(ticket.Position), pollAfter: int32(ticket.PollAfterSeconds)}
+	s := sighting{exchange: times, position: int32(ticket.Position)}
 	if ticket.ETASeconds != nil && ticket.ETALowSeconds != nil && ticket.ETAHighSeconds != nil {
 		s.eta, s.etaLow, s.etaHigh = int32(*ticket.ETASeconds), int32(*ticket.ETALowSeconds), int32(*ticket.ETAHighSeconds)
 	}
