@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -52,9 +52,10 @@ func (c *rehearseCommand) Validate() error {
 	case (c.Server == "") != (c.Room == ""):
 		return errors.New("--server and --room go together")
 	case c.Leave+c.Sleep > 1:
-		return errors.New("--leave and --sleep add up to more than the whole crowd")
+		return fmt.Errorf("--leave %v and --sleep %v add up to more than the whole crowd; lower one, as with --sleep %v",
+			c.Leave, c.Sleep, 1-c.Leave)
 	}
-	if _, err := os.Stat(filepath.Dir(c.HTML)); err != nil {
+	if err := checkWritable(c.HTML); err != nil {
 		return fmt.Errorf("--html: %w", err)
 	}
 	return cmp.Or(
@@ -63,11 +64,30 @@ func (c *rehearseCommand) Validate() error {
 		problem.InRange("--sleep-for", c.SleepFor, 0, day),
 		problem.InRange("--visit", c.Visit, 0, day),
 		problem.InRange("--rate-per-minute", *cmp.Or(c.RatePerMinute, new(1)), 1, 10_000_000),
+		problem.InRange("--burst", *cmp.Or(c.Burst, new(0)), 0, 10_000_000),
 		problem.InRange("--max-active", *cmp.Or(c.MaxActive, new(1)), 1, 1_000_000_000),
 		problem.InRange("--absent-after", *cmp.Or(c.AbsentAfter, new(time.Second)), time.Second, day),
 		problem.InRange("--connections", c.Connections, 1, 10_000),
 		problem.InRange("--time-limit", c.TimeLimit, time.Second, day),
 	)
+}
+
+// checkWritable leaves the path as it was, so that a run which never reports does not cost the last page.
+func checkWritable(path string) error {
+	if path == "" {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		return errors.Join(file.Close(), os.Remove(path))
+	}
+	if errors.Is(err, fs.ErrExist) {
+		file, err = os.OpenFile(path, os.O_WRONLY, 0)
+	}
+	if err != nil {
+		return err
+	}
+	return file.Close()
 }
 
 func (c *rehearseCommand) privateSettings(room *queue.Room) error {
@@ -81,6 +101,8 @@ func (c *rehearseCommand) privateSettings(room *queue.Room) error {
 
 // share is a part of the crowd, typed as 30% or 0.3.
 type share float64
+
+func (s share) String() string { return fmt.Sprintf("%.6g%%", 100*float64(s)) }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *share) UnmarshalText(text []byte) error {

@@ -79,6 +79,33 @@ func TestRehearseSleepsPastAKnownAbsentAfter(t *testing.T) {
 	require.EqualValues(t, 15*time.Second, (&rehearseCommand{}).plan(rehearsal.Limits{}).Crowd.SleepFor)
 }
 
+func TestRehearseRefusesBadFlagsBeforeItRuns(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	for flag, want := range map[string]string{
+		"--burst=-5":                     "--burst must be from 0",
+		"--leave=100%":                   "--leave 100% and --sleep 5% add up to more than the whole crowd; lower one, as with --sleep 0%",
+		"--html=" + dir:                  "--html: open " + dir,
+		"--html=" + dir + "/no/out.html": "--html: open " + dir,
+	} {
+		output, err := usher(t, "rehearse", flag)
+		require.Equal(t, 80, exitStatus(t, err), output)
+		require.Contains(t, output, want)
+	}
+}
+
+func TestRehearseChecksThePagesPathWithoutChangingIt(t *testing.T) {
+	page := filepath.Join(t.TempDir(), "report.html")
+	require.NoError(t, checkWritable(page))
+	require.NoFileExists(t, page)
+
+	require.NoError(t, os.WriteFile(page, []byte("the last report"), 0o600))
+	require.NoError(t, checkWritable(page))
+	kept, err := os.ReadFile(page)
+	require.NoError(t, err)
+	require.Equal(t, "the last report", string(kept))
+}
+
 func exitStatus(t *testing.T, err error) int {
 	var exit *exec.ExitError
 	require.ErrorAs(t, err, &exit)
