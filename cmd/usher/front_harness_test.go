@@ -54,7 +54,7 @@ func forwardAuth(example string, command func(t *testing.T, dir, config, address
 		dir, address := t.TempDir(), freeAddress(t)
 		text, err := os.ReadFile("../../deploy/" + example)
 		usher.NoError(err)
-		ports := strings.NewReplacer("127.0.0.1:8080", usher.address, "127.0.0.1:3000", shop, ":8081", address[strings.Index(address, ":"):])
+		ports := strings.NewReplacer("127.0.0.1:8080", usher.address, "127.0.0.1:3000", shop, ":8081", strings.TrimPrefix(address, "127.0.0.1"))
 		config := filepath.Join(dir, example)
 		usher.NoError(os.WriteFile(config, []byte(ports.Replace(string(text))), 0o600))
 

@@ -91,6 +91,14 @@ func TestQueries(t *testing.T) {
 	guards(t, everything, "sale", "/", "/?wc-api", "/?WC-API=paypal", "/?a;wc-api=paypal", "/?a#&wc-api=paypal", "/?"+strings.Repeat("a&", 1000)+"wc-api=paypal")
 }
 
+func TestTheWooCommerceRecipe(t *testing.T) {
+	set := parse(t, "/checkout=sale /cart=sale /wp-json/wc/store=sale /?rest_route=sale /?wc-ajax=sale /?add-to-cart=sale",
+		"/?wc-ajax=get_refreshed_fragments", "/checkout/order-received")
+	guards(t, set, "sale", "/checkout/", "/cart", "/wp-json/wc/store/v1/checkout", "/?rest_route=/wc/store/v1/checkout",
+		"/?wc-ajax=checkout", "/product/hat?add-to-cart=7", "/?wc-api=paypal&wc-ajax=checkout", "/checkout?wc-api=paypal")
+	guards(t, set, "", "/", "/product/hat", "/?wc-api=paypal", "/?wc-ajax=get_refreshed_fragments", "/checkout/order-received/12?key=k")
+}
+
 func TestTheMostSpecificRuleWins(t *testing.T) {
 	set := parse(t, "/=site /?vip=key /?vip=gold=value /sale/*=sale /assets/tickets/=sale", "/assets 10.0.0.0/8 2001:db8::1", "")
 	guards(t, set, "site", "/", "/about", "/about/a%2Fb")

@@ -38,7 +38,7 @@ type Tab struct {
 
 // Start runs a browser with no cookies.
 func Start(t *testing.T) *Tab {
-	// Chromium's helpers may still be writing here just after it has gone, which t.TempDir would count as a failure.
+	//nolint:usetesting // Chromium's helpers may still be writing here just after it has gone, which t.TempDir would count as a failure.
 	profile, err := os.MkdirTemp("", "usher-chromium-")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(profile) })
