@@ -33,5 +33,9 @@ func MountAdmin(router gin.IRouter, service *queue.Service, options AdminOptions
 	rooms.POST("/:room/revocations", route.Handle(a.ending(service.Revoke)))
 	rooms.POST("/:room/completions", route.Handle(a.ending(service.Complete)))
 	rooms.POST("/:room/extensions", route.Handle(a.extend))
+	rooms.PUT("/:room/stock", route.Handle(a.putStock))
+	rooms.POST("/:room/invites", route.Handle(a.createInvites))
+	rooms.GET("/:room/invites", route.Handle(a.listInvites))
+	rooms.POST("/:room/invites/revocations", route.Handle(a.revokeInvites))
 	return nil
 }

@@ -24,14 +24,28 @@ paths:
       summary: Join the line
       description: |
         Needs no body. A token that is not live, or is another user's, is ignored. A user who joins with a live
-        anonymous token becomes its owner, unless their own ticket is active or further ahead.
+        anonymous token becomes its owner, unless their own ticket is active or further ahead, or the room has not opened.
+        A join that finds a ticket needs no proof and spends nothing, except for a code that moves it ahead.
       security: [{}, {queueToken: []}, {user: []}]
       parameters:
         - name: Idempotency-Key
           in: header
           description: Random and secret. Makes the join safe to repeat before a token has arrived.
           schema: {type: string, minLength: 16, maxLength: 255}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                invite: {type: string, description: "An invitation code, in any case and with any spaces or dashes."}
+                proof: {type: string, maxLength: 128, description: "A solved challenge, if the room has `challenge_bits`."}
       responses:
+        "403": {$ref: "#/components/responses/Problem"}
+        "429":
+          description: "`rate_limited`: past `joins_per_ip_per_minute`."
+          headers: {Retry-After: {required: true, schema: {type: integer, minimum: 1}}}
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
         "201": {$ref: "#/components/responses/Joined"}
         "200": {$ref: "#/components/responses/Joined"}
         "401": {$ref: "#/components/responses/Problem"}
@@ -100,6 +114,48 @@ paths:
         "403": {$ref: "#/components/responses/NotAdmitted"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/rooms/{room}/challenge:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    get:
+      tags: [visitor]
+      operationId: challenge
+      summary: A proof of work to solve
+      description: |
+        The proof is the challenge, a colon and a counter, such that the SHA-256 of that text starts with `bits` zero
+        bits. It is good for one new ticket in this room, until `expires_at`.
+      responses:
+        "200":
+          description: A fresh challenge.
+          headers: {Cache-Control: {$ref: "#/components/headers/NoStore"}}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [challenge, bits, expires_at]
+                properties:
+                  challenge: {type: string}
+                  bits: {type: integer, description: 0 if the room asks for no proof.}
+                  expires_at: {type: string, format: date-time}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/rooms/{room}/draw:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    get:
+      tags: [visitor]
+      operationId: draw
+      summary: The commitment and the seed of the room's latest draw
+      description: 404 `draw_not_found` if the room has never had an `opens_at`.
+      responses:
+        "200":
+          description: Both are hex.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [commitment]
+                properties:
+                  commitment: {type: string, description: The SHA-256 of the seed's bytes.}
+                  seed: {type: string, description: From the opening on.}
+        default: {$ref: "#/components/responses/Problem"}
 
   /wait/{room}:
     parameters: [{$ref: "#/components/parameters/Room"}]
@@ -110,10 +166,20 @@ paths:
       description: Joins the line, unless the cookie has a live token. A browser gets a refusal as the page too, with the same status.
       parameters:
         - {name: next, in: query, description: "Where the turn leads: a path, or an address on this host or one of `--origins`.", schema: {type: string}}
+        - {name: invite, in: query, description: Fills in the form for an invitation code., schema: {type: string}}
         - {name: joined, in: query, description: "Set by the page itself, to notice a browser that keeps no cookie.", schema: {type: string}}
       responses:
         "200": {description: The page., headers: {Cache-Control: {$ref: "#/components/headers/NoStore"}}, content: {text/html: {}}}
         "303": {description: It is the visitor's turn., headers: {Location: {required: true, schema: {type: string}}}}
+        default: {$ref: "#/components/responses/PageOrProblem"}
+    post:
+      tags: [visitor]
+      operationId: redeem
+      summary: The page's form for an invitation code
+      parameters: [{name: next, in: query, schema: {type: string}}]
+      requestBody: {content: {application/x-www-form-urlencoded: {schema: {type: object, properties: {invite: {type: string}}}}}}
+      responses:
+        "303": {description: Back to the page., headers: {Location: {required: true, schema: {type: string}}}}
         default: {$ref: "#/components/responses/PageOrProblem"}
   /wait/{room}/logo:
     parameters: [{$ref: "#/components/parameters/Room"}]
@@ -305,6 +371,94 @@ paths:
                   properties: {until: {type: string, format: date-time, description: Within the next 30 days.}}
       responses:
         "200": {$ref: "#/components/responses/Ticket"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/rooms/{room}/stock:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    put:
+      tags: [rooms]
+      operationId: putStock
+      summary: Say how much is left to sell
+      description: At 0 nobody is admitted. In a room that guards concerts, booking overwrites it.
+      security: [{adminKey: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [stock]
+              properties:
+                stock: {type: integer, minimum: 0, maximum: 1000000000, nullable: true, description: "Null makes it unknown, and forgets the sales so far."}
+                held: {type: integer, minimum: 0, default: 0, description: "In baskets: not part of `stock`, but not sold either."}
+      responses:
+        "200": {$ref: "#/components/responses/Room"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/rooms/{room}/invites:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    post:
+      tags: [rooms]
+      operationId: createInvites
+      summary: Make invitation codes
+      description: A room has at most 2,000,000.
+      security: [{adminKey: []}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                count: {type: integer, minimum: 1, maximum: 100000, default: 1}
+                uses: {type: integer, minimum: 1, maximum: 1000000000, default: 1, description: Joins for each code.}
+      responses:
+        "201":
+          description: The new codes.
+          content: {application/json: {schema: {type: object, required: [codes], properties: {codes: {type: array, items: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      tags: [rooms]
+      operationId: listInvites
+      summary: Export the codes and their use
+      security: [{adminKey: []}]
+      parameters: [{$ref: "#/components/parameters/Format"}]
+      responses:
+        "200":
+          description: Every code, in order.
+          content:
+            text/csv: {}
+            application/json:
+              schema:
+                type: object
+                required: [invites]
+                properties:
+                  invites:
+                    type: array
+                    items:
+                      type: object
+                      required: [code, uses, used, revoked]
+                      properties: {code: {type: string}, uses: {type: integer}, used: {type: integer}, revoked: {type: boolean}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/rooms/{room}/invites/revocations:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    post:
+      tags: [rooms]
+      operationId: revokeInvites
+      summary: Stop codes from being used
+      description: Tickets that they have made stay.
+      security: [{adminKey: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, description: One of the two., properties: {codes: {type: array, items: {type: string}}, all: {type: boolean}}}
+      responses:
+        "200":
+          description: How many were revoked, and which the room does not have.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [revoked, unknown]
+                properties: {revoked: {type: integer}, unknown: {type: array, items: {type: string}}}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/admin/concerts:
@@ -593,7 +747,7 @@ components:
       in: header
       name: X-Queue-Token
       description: The ticket's token. The cookie `usher_<room>`, which joining sets, does as well.
-    user: {type: http, scheme: bearer, bearerFormat: JWT, description: "HS256 with `sub` and `exp`, signed with `--user-secret`."}
+    user: {type: http, scheme: bearer, bearerFormat: JWT, description: "HS256 with `sub` and `exp`, signed with `--user-secret`; or one of the provider at `--user-jwks-url`."}
     adminKey: {type: http, scheme: bearer, description: "`--admin-key`."}
 
   parameters:
@@ -601,6 +755,7 @@ components:
     ID: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
     After: {name: after, in: query, description: The previous page's `next_after`., schema: {type: integer, format: int64}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 50}}
+    Format: {name: format, in: query, description: "By default `Accept` decides.", schema: {type: string, enum: [json, csv]}}
     IfMatch: {name: If-Match, in: header, description: The room's ETag. Any other is 412., schema: {type: string}}
     IdempotencyKey:
       name: Idempotency-Key
@@ -691,21 +846,28 @@ components:
             not_admitted, wrong_user, cross_origin, route_not_found, room_not_found, ticket_not_found, concert_not_found,
             show_not_found, seat_not_found, reservation_not_found, method_not_allowed, room_closed, not_active, seat_taken,
             hold_expired, already_purchased, version_mismatch, body_too_large, idempotency_key_reused, internal_error,
-            booking_disabled, room_full, overloaded, unavailable, must_wait, bad_gateway, untrusted_proxy]
+            booking_disabled, room_full, overloaded, unavailable, must_wait, bad_gateway, untrusted_proxy,
+            invite_required, invalid_invite, challenge_required, invalid_proof, rate_limited, draw_not_found, line_not_empty]
     Ticket:
       type: object
       required: [token, room, state, room_status, message]
       properties:
         token: {type: string, format: uuid, description: Secret. Keep it out of URLs and logs.}
         room: {$ref: "#/components/schemas/RoomName"}
-        state: {type: string, enum: [waiting, active, ended]}
-        room_status: {type: string, enum: [open, paused, closed]}
+        state: {type: string, enum: [prequeue, waiting, active, ended]}
+        room_status: {type: string, enum: [open, scheduled, paused, sold_out, closed]}
         message: {type: string, description: Plain text from the operator.}
         poll_after_seconds: {type: integer, minimum: 1, description: When to ask again. Absent once ended.}
         position: {type: integer, minimum: 1, description: "While waiting. Exact; 1 is next. It rises when someone ahead returns."}
         eta_seconds: {type: integer, nullable: true, description: While waiting. Null when nobody is being admitted.}
         eta_low_seconds: {type: integer, nullable: true}
         eta_high_seconds: {type: integer, nullable: true}
+        opens_at: {type: string, format: date-time, description: In the pre-queue.}
+        server_time: {type: string, format: date-time, description: In the pre-queue. Count down from this and not from the device's clock.}
+        invited: {type: boolean, description: "While in line, if a code has put the ticket ahead."}
+        draw_number: {type: integer, format: int64, description: "From the opening on, if the ticket joined before it. Lower goes first."}
+        stock: {type: integer, description: "While waiting, if it is known."}
+        odds: {type: string, nullable: true, enum: [likely, uncertain, unlikely, null], description: "With `stock`. Null until there is enough to go on."}
         expires_at: {type: string, format: date-time, description: While active.}
         pass:
           type: string
@@ -733,6 +895,18 @@ components:
         max_waiting: {type: integer, minimum: 0, maximum: 1000000000, default: 2000000, description: Waiting plus parked.}
         mode: {type: string, enum: [queue, paused, closed, bypass], default: queue}
         require_user: {type: boolean, default: false, description: Joins need a user JWT.}
+        opens_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: |
+            Those who join earlier are ordered by a draw. It can move until it comes, and null opens the room at once.
+            After that, another time makes a new draw, and is 409 `line_not_empty` if anyone is waiting or parked.
+        closes_at: {type: string, format: date-time, nullable: true, description: From then on the room is closed.}
+        once_per_user: {type: boolean, default: false, description: A user who has completed a turn gets 409 `already_purchased`.}
+        invite_only: {type: boolean, default: false, description: Joins need a code. Otherwise a code puts its holder ahead.}
+        joins_per_ip_per_minute: {type: integer, minimum: 1, maximum: 1000000000, nullable: true, description: New tickets for each IPv4 address or IPv6 /64.}
+        challenge_bits: {type: integer, minimum: 0, maximum: 28, default: 0, description: Proof of work asked of each new join.}
         message: {type: string, maxLength: 1000, default: "", description: Plain text shown to waiters.}
         title: {type: string, maxLength: 100, default: "", description: Plain text that heads the waiting page.}
         logo: {type: string, default: "", description: "For the waiting page: a base64 `data:` URL of a PNG, JPEG, WebP, GIF or SVG image of up to 32 KiB."}
@@ -750,7 +924,9 @@ components:
             waiting: {type: integer, minimum: 0}
             parked: {type: integer, minimum: 0, description: "Absent when their turn came, and still able to return."}
             active: {type: integer, minimum: 0}
-            limited_by: {type: string, enum: [rate, max_active, paused, closed, bypass, empty]}
+            limited_by: {type: string, enum: [rate, max_active, paused, closed, scheduled, stock, bypass, empty]}
+            stock: {type: integer, nullable: true}
+            invites: {type: integer, description: Spent and revoked codes too.}
             joined_total: {type: integer}
             admitted_total: {type: integer, description: Unclaimed turns too.}
             completed_total: {type: integer}

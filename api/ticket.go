@@ -11,6 +11,11 @@ type ticketReply struct {
 	Room  string      `json:"room"`
 	State queue.State `json:"state"`
 	*placeReply
+	*stockReply
+	OpensAt          time.Time        `json:"opens_at,omitzero"`
+	ServerTime       time.Time        `json:"server_time,omitzero"`
+	Invited          bool             `json:"invited,omitzero"`
+	DrawNumber       *int64           `json:"draw_number,omitzero"`
 	ExpiresAt        time.Time        `json:"expires_at,omitzero"`
 	Pass             string           `json:"pass,omitzero"`
 	Reason           queue.Reason     `json:"reason,omitzero"`
@@ -27,10 +32,25 @@ type placeReply struct {
 	ETAHighSeconds *int64 `json:"eta_high_seconds"`
 }
 
+// stockReply is sent only while waiting in a room whose stock is known.
+type stockReply struct {
+	Stock int64       `json:"stock"`
+	Odds  *queue.Odds `json:"odds"`
+}
+
 func replyOf(t *queue.Ticket) *ticketReply {
 	reply := &ticketReply{
 		Token: t.Token, Room: t.Room, State: t.State, ExpiresAt: t.ExpiresAt, Reason: t.Reason,
 		RoomStatus: t.RoomStatus, Message: t.Message, PollAfterSeconds: seconds(t.PollAfter),
+		Invited: t.Invited, DrawNumber: t.DrawNumber,
+	}
+	if t.State == queue.StatePrequeue {
+		reply.OpensAt, reply.ServerTime = t.OpensAt, t.AsOf
+	}
+	if t.Stock != nil {
+		if reply.stockReply = (&stockReply{Stock: *t.Stock}); t.Odds != "" {
+			reply.Odds = new(t.Odds)
+		}
 	}
 	if t.State == queue.StateWaiting {
 		reply.placeReply = &placeReply{Position: t.Position}

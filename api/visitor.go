@@ -50,8 +50,10 @@ func MountVisitor(router gin.IRouter, service *queue.Service, options VisitorOpt
 	room.DELETE("/ticket", route.Handle(v.ending(service.Leave)))
 	room.POST("/ticket/complete", route.Handle(v.ending(service.Complete)))
 	room.GET("/check", route.Handle(v.check))
+	room.GET("/challenge", route.Handle(about(service.Challenge)))
+	room.GET("/draw", route.Handle(about(service.Draw)))
 	if browsers.Shared() {
-		for _, path := range []string{"/tickets", "/ticket", "/ticket/complete", "/check"} {
+		for _, path := range []string{"/tickets", "/ticket", "/ticket/complete", "/check", "/challenge", "/draw"} {
 			room.OPTIONS(path, func(c *gin.Context) { c.Status(http.StatusNoContent) })
 		}
 	}
@@ -64,7 +66,11 @@ func (v *visitorRoutes) checkOrigin(c *gin.Context) error {
 }
 
 func (v *visitorRoutes) join(c *gin.Context) error {
-	if err := route.Bind(c, &struct{}{}); err != nil {
+	var body struct {
+		Invite string `json:"invite"`
+		Proof  string `json:"proof"`
+	}
+	if err := route.Bind(c, &body); err != nil {
 		return err
 	}
 	user, err := v.user(c.Request)
@@ -74,6 +80,7 @@ func (v *visitorRoutes) join(c *gin.Context) error {
 	room := c.Param("room")
 	ticket, created, err := v.queue.Join(c.Request.Context(), room, queue.Visitor{
 		Token: gate.Token(c.Request, room), User: user, IdempotencyKey: c.GetHeader(wire.IdempotencyKeyHeader),
+		Invite: body.Invite, Proof: body.Proof, Address: v.edge.Client(c.Request),
 	})
 	if err != nil {
 		return err
@@ -105,6 +112,14 @@ func (v *visitorRoutes) poll(c *gin.Context) error {
 		return err
 	}
 	return v.send(c, http.StatusOK, &ticket)
+}
+
+// about answers with something that the queue knows of a room.
+func about[T any](read func(ctx context.Context, room string) (T, error)) func(*gin.Context) error {
+	return func(c *gin.Context) error {
+		value, err := read(c.Request.Context(), c.Param("room"))
+		return route.Reply(c, http.StatusOK, value, err)
+	}
 }
 
 // ticketAction is a method of the queue that acts on one ticket.

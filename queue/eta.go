@@ -54,6 +54,8 @@ func (f flow) after(before, now store.Room) flow {
 	return f
 }
 
+func (f flow) admissionShare() float64 { return min(max(f.admissionsPerPlace.or(1), 0.05), 2) }
+
 // eta forecasts the wait at a position, or returns nil if nobody is being admitted.
 func (v *view) eta(position int64) *ETA {
 	perSecond := float64(v.settings.admissionRate()) / 60
@@ -61,7 +63,7 @@ func (v *view) eta(position int64) *ETA {
 		return nil
 	}
 	// The visitor who asks is present, whoever else is not.
-	admissions := 1 + float64(position-1)*min(max(v.flow.admissionsPerPlace.or(1), 0.05), 2)
+	admissions := 1 + float64(position-1)*v.flow.admissionShare()
 	byRate := (admissions - float64(v.room.Credit)/store.AdmissionCost) / perSecond
 	likely, soonest := byRate, byRate
 	if v.settings.MaxActive != nil {

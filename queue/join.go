@@ -6,6 +6,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
+	"net/netip"
 
 	"github.com/google/uuid"
 
@@ -26,6 +27,12 @@ type Visitor struct {
 	// AtOnce is for a visitor who cannot wait. If they have no ticket and a new one would not be admitted straight
 	// away, none is made and Join returns ErrMustWait.
 	AtOnce bool
+	// Invite is an invitation code, as it was typed. It can also move a ticket that is in line already ahead.
+	Invite string
+	// Proof solves a Challenge.
+	Proof string
+	// Address is where the visitor connects from. All visitors without one count as one address.
+	Address netip.Addr
 }
 
 // Join gives the visitor a ticket, or the one that they already have.
@@ -35,7 +42,8 @@ func (s *Service) Join(ctx context.Context, room string, visitor Visitor) (ticke
 	}
 	result, err := s.rejoin(ctx, room, visitor)
 	if err == nil && result.Outcome == store.Missing {
-		result, err = s.joinAfresh(ctx, room, visitor)
+		// The token is made first, so that the store can tell a repeat from a new join.
+		result, err = s.send(ctx, room, visitor, s.newToken(room, visitor))
 	}
 	if err != nil {
 		return Ticket{}, false, err
@@ -62,38 +70,39 @@ func (s *Service) rejoin(ctx context.Context, room string, visitor Visitor) (sto
 		return store.Result{}, nil
 	}
 	result, err := s.batched.Joins.Do(ctx, room, store.Join{Token: token, User: visitor.User, FindOnly: true})
+	if result.Outcome == store.Bought {
+		return store.Result{}, ErrAlreadyPurchased
+	}
 	found := result.Ticket
 	// On a shared computer, the cookie may be that of whoever signed in before.
 	anotherUsers := visitor.User != "" && found.User != "" && found.User != visitor.User
 	if err != nil || result.Outcome != store.Found || found.State == store.Ended || anotherUsers {
 		return store.Result{}, err
 	}
-	return result, nil
+	if visitor.Invite == "" {
+		return result, nil
+	}
+	// Only now is the ticket known to be theirs to spend the code on.
+	return s.send(ctx, room, visitor, found.Token)
 }
 
-func (s *Service) joinAfresh(ctx context.Context, room string, visitor Visitor) (store.Result, error) {
-	// The token is made first, so that the store can tell a repeat from a new join.
-	join := store.Join{Token: s.newToken(room, visitor), User: visitor.User, AtOnce: visitor.AtOnce}
+// send prepares a join under the room's settings, again if those turn out to have changed.
+func (s *Service) send(ctx context.Context, room string, visitor Visitor, token uuid.UUID) (store.Result, error) {
 	for version := anyVersion; ; {
 		v, err := s.view(ctx, room, version)
 		if err != nil {
 			return store.Result{}, err
 		}
-		refusal := v.settings.refusal(visitor.User)
-		join.Version, join.FindOnly = v.room.Version, refusal != nil
+		join := store.Join{Token: token, User: visitor.User, Version: v.room.Version, AtOnce: visitor.AtOnce, Invite: readCode(visitor.Invite)}
+		refusal := s.prepare(v, &visitor, &join)
+		join.FindOnly = refusal != nil
 		result, err := s.batched.Joins.Do(ctx, room, join)
-		switch {
-		case err != nil:
+		if err != nil {
 			return store.Result{}, err
-		case result.Outcome == store.Outdated:
-			version = result.RoomVersion
-		case result.Outcome == store.Missing:
-			return store.Result{}, cmp.Or(refusal, ErrMustWait)
-		case result.Outcome == store.Full:
-			return store.Result{}, ErrRoomFull
-		default:
-			return result, nil
+		} else if result.Outcome != store.Outdated {
+			return result, v.settings.refusalOf(&result, refusal)
 		}
+		version = result.RoomVersion
 	}
 }
 

@@ -14,6 +14,8 @@ const (
 	jitter = 0.25
 	// fullStretch multiplies intervals on a node that is at its limit.
 	fullStretch = 4
+	// A pre-queue learns its places over leastSpread seconds, or longer if more than returnsPerSecond would come.
+	leastSpread, returnsPerSecond = 10, 2000
 )
 
 // pollWhileWaiting goes by the soonest that the turn could come, so that nobody sleeps through its start. While
@@ -28,6 +30,14 @@ func (s *Settings) pollWhileWaiting(position int64, eta *ETA, pressure float64) 
 		seconds = 1 + (seconds-1)*stretch(pressure)
 	}
 	return s.pollAfter(seconds, pressure)
+}
+
+// pollBeforeOpening takes nothing from the ticket, so it cannot hint at the draw.
+func (s *Settings) pollBeforeOpening(now time.Time, crowd int64, pressure float64) time.Duration {
+	spread := max(leastSpread, float64(crowd)/returnsPerSecond)
+	justAfter := math.Ceil(s.OpensAt.Sub(now).Seconds()) + math.Floor(rand.Float64()*spread)
+	usual := s.pollAfter(slowestPollSeconds*stretch(pressure), pressure)
+	return time.Duration(min(justAfter, usual.Seconds())) * time.Second
 }
 
 func (s *Settings) pollWhileActive() time.Duration { return s.pollAfter(slowestPollSeconds, 0) }

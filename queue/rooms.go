@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/usher/usher/internal/draw"
 	"github.com/usher/usher/internal/store"
 )
 
@@ -25,9 +26,14 @@ type Stats struct {
 	// Parked visitors were absent when their turn came, and can still return to the front.
 	Parked int64 `json:"parked"`
 	Active int64 `json:"active"`
-	// LimitedBy is what holds admission back: rate, max_active, paused, closed, bypass, or empty if nobody waits.
-	LimitedBy   string `json:"limited_by"`
-	JoinedTotal int64  `json:"joined_total"`
+	// LimitedBy is what holds admission back: rate, max_active, paused, closed, scheduled, stock, bypass, or empty if
+	// nobody waits.
+	LimitedBy string `json:"limited_by"`
+	// Stock is nil if it is unknown.
+	Stock *int64 `json:"stock"`
+	// Invites counts codes, spent and revoked ones too.
+	Invites     int64 `json:"invites"`
+	JoinedTotal int64 `json:"joined_total"`
 	// AdmittedTotal includes turns that nobody claimed.
 	AdmittedTotal  int64 `json:"admitted_total"`
 	CompletedTotal int64 `json:"completed_total"`
@@ -45,19 +51,22 @@ func (s *Service) Room(ctx context.Context, name string) (Room, error) {
 	if err != nil {
 		return Room{}, err
 	}
-	room := Room{Name: name, Version: v.room.Version, Stats: v.stats()}
-	// A copy of its own, since the caller may write through its pointers.
-	return room, v.decodeSettings(&room.Settings)
+	return v.public(), nil
 }
 
-// Settings is cheap enough for every request: it returns what this node last saw, which while the store answers and
-// the Jobs run is at most about a second old.
-func (s *Service) Settings(ctx context.Context, room string) (Settings, error) {
-	v, err := s.view(ctx, room, anyVersion)
+// Glance is cheap enough for every request: it returns the room as this node last saw it, which while the store
+// answers and the Jobs run is at most about a second ago.
+func (s *Service) Glance(ctx context.Context, name string) (Room, error) {
+	v, err := s.view(ctx, name, anyVersion)
 	if err != nil {
-		return Settings{}, err
+		return Room{}, err
 	}
-	return v.settings.clone(), nil
+	return v.public(), nil
+}
+
+// public has settings of its own, since the caller may write through their pointers.
+func (v *view) public() Room {
+	return Room{Name: v.name, Version: v.room.Version, Settings: v.settings.clone(), Stats: v.stats()}
 }
 
 // Rooms reads every room, in order of name.
@@ -103,14 +112,14 @@ func (s *Service) tryEdit(ctx context.Context, name string, edit func(room *Room
 	} else if err != nil {
 		return err
 	}
-	change := store.RoomChange{Replaces: room.Version, Version: rand.Text()}
+	change := store.RoomChange{Replaces: room.Version, Version: rand.Text(), Seed: draw.NewSeed()}
 	if err := edit(&room); err != nil {
 		return err
 	}
+	room.Settings.truncateTimes()
 	if err := room.Settings.validate(); err != nil {
 		return err
 	}
-	room.Settings.truncateDurations()
 	change.Rules = room.Settings.rules()
 	if change.Settings, err = json.Marshal(room.Settings); err != nil {
 		return err
@@ -121,11 +130,16 @@ func (s *Service) tryEdit(ctx context.Context, name string, edit func(room *Room
 	return err
 }
 
-// truncateDurations drops what is finer than a millisecond, which stored settings cannot hold.
-func (s *Settings) truncateDurations() {
+// truncateTimes drops what is finer than a millisecond, which stored settings cannot hold.
+func (s *Settings) truncateTimes() {
 	for _, d := range []*Duration{&s.ActiveTTL, s.MaxActiveTTL, &s.AbsentAfter, &s.KeepPlaceFor} {
 		if d != nil {
 			*d -= *d % Duration(time.Millisecond)
+		}
+	}
+	for _, t := range []*Time{s.OpensAt, s.ClosesAt} {
+		if t != nil {
+			t.Time = t.Truncate(time.Millisecond).UTC()
 		}
 	}
 }
@@ -147,6 +161,7 @@ func (v *view) stats() Stats {
 	totals := v.room.Totals
 	return Stats{
 		Waiting: v.room.Waiting, Parked: v.room.Parked, Active: v.room.Active, LimitedBy: v.limitedBy(),
+		Stock: knownStock(v.room.Stock.Left), Invites: v.room.Invites,
 		JoinedTotal: totals.Joined, AdmittedTotal: totals.Admitted, CompletedTotal: totals.Completed,
 		ExpiredTotal: totals.Expired, RevokedTotal: totals.Revoked, LeftTotal: totals.Departed,
 		AbandonedTotal: totals.Abandoned, WaitSecondsTotal: totals.WaitMillis / 1000,
@@ -154,9 +169,13 @@ func (v *view) stats() Stats {
 }
 
 func (v *view) limitedBy() string {
-	switch maxActive := v.settings.MaxActive; {
-	case v.settings.Mode != ModeQueue:
-		return string(v.settings.Mode)
+	switch maxActive, status := v.settings.MaxActive, v.settings.statusAt(v.room.Now, v.room.Stock.Left); {
+	case v.settings.Mode == ModeBypass:
+		return string(ModeBypass)
+	case status == RoomSoldOut:
+		return "stock"
+	case status != RoomOpen:
+		return string(status)
 	case v.room.Waiting == 0:
 		return "empty"
 	case maxActive != nil && v.room.Active >= int64(*maxActive):

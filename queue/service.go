@@ -13,8 +13,8 @@ import (
 
 // Options adjust a Service. The zero value works.
 type Options struct {
-	// Secret keys the tokens that are derived from idempotency keys, so that knowing a key is not knowing a token.
-	// Give every node the same one.
+	// Secret keys the tokens that are derived from idempotency keys, so that knowing a key is not knowing a token,
+	// and signs challenges. Give every node the same one.
 	Secret []byte
 	// OnEnd, if set, is called after this Service has ended a ticket by Leave, Complete or Revoke. It is called again
 	// if the call is repeated.

@@ -8,6 +8,7 @@ import (
 	"github.com/usher/usher/internal/brand"
 	"github.com/usher/usher/internal/problem"
 	"github.com/usher/usher/internal/store"
+	"github.com/usher/usher/internal/work"
 )
 
 // Mode is what a room does with visitors.
@@ -46,6 +47,19 @@ type Settings struct {
 	Mode       Mode `json:"mode"`
 	// RequireUser refuses anonymous joins.
 	RequireUser bool `json:"require_user"`
+	// OpensAt, if set, is when admission starts. Those who join earlier are ordered by a draw. It can move until it
+	// comes; after that, another time schedules a new draw, which needs an empty line.
+	OpensAt *Time `json:"opens_at"`
+	// ClosesAt, if set, is when the room becomes closed.
+	ClosesAt *Time `json:"closes_at"`
+	// OncePerUser refuses a user who has completed a turn in this room.
+	OncePerUser bool `json:"once_per_user"`
+	// InviteOnly refuses joins without an invitation code. Otherwise a code puts its holder ahead.
+	InviteOnly bool `json:"invite_only"`
+	// JoinsPerIPPerMinute, if set, limits new tickets for each IPv4 address and IPv6 /64.
+	JoinsPerIPPerMinute *int `json:"joins_per_ip_per_minute"`
+	// ChallengeBits asks each new join for a proof of work of about 2 to this power hashes. 0 asks for none.
+	ChallengeBits int `json:"challenge_bits"`
 	// Message is plain text for those who wait.
 	Message string `json:"message"`
 	// Title heads the waiting page.
@@ -87,12 +101,18 @@ func (s *Settings) validate() error {
 		inRange("absent_after", &s.AbsentAfter, second, maxDuration),
 		inRange("keep_place_for", &s.KeepPlaceFor, 0, maxDuration),
 		inRange("max_waiting", &s.MaxWaiting, 0, maxCount),
+		inRange("joins_per_ip_per_minute", s.JoinsPerIPPerMinute, 1, maxCount),
+		inRange("challenge_bits", &s.ChallengeBits, 0, work.MaxBits),
+		plausible("opens_at", s.OpensAt),
+		plausible("closes_at", s.ClosesAt),
 	); err != nil {
 		return err
 	}
 	switch {
 	case s.MaxActiveTTL != nil && *s.MaxActiveTTL < s.ActiveTTL:
 		return problem.Invalid("max_active_ttl", "must be at least active_ttl, which is %v; got %v", s.ActiveTTL, *s.MaxActiveTTL)
+	case s.OpensAt != nil && s.ClosesAt != nil && !s.ClosesAt.After(s.OpensAt.Time):
+		return problem.Invalid("closes_at", "must be after opens_at, which is %s", s.OpensAt.Format(time.RFC3339))
 	case s.Mode != ModeQueue && s.Mode != ModePaused && s.Mode != ModeClosed && s.Mode != ModeBypass:
 		return problem.Invalid("mode", "must be queue, paused, closed or bypass; got %q", problem.Excerpt(string(s.Mode)))
 	case utf8.RuneCountInString(s.Message) > maxMessageRunes:
@@ -109,6 +129,7 @@ func (s *Settings) validate() error {
 func (s *Settings) clone() Settings {
 	copied := *s
 	copied.Burst, copied.MaxActive, copied.MaxActiveTTL = cloned(s.Burst), cloned(s.MaxActive), cloned(s.MaxActiveTTL)
+	copied.OpensAt, copied.ClosesAt, copied.JoinsPerIPPerMinute = cloned(s.OpensAt), cloned(s.ClosesAt), cloned(s.JoinsPerIPPerMinute)
 	return copied
 }
 
@@ -126,6 +147,14 @@ func inRange[T int | Duration](field string, value *T, least, most T) error {
 	return problem.InRange(field, *value, least, most)
 }
 
+// plausible catches a zero time from another program, and a slip in the year.
+func plausible(field string, t *Time) error {
+	if t != nil && (t.Year() < 2000 || t.Year() > 2100) {
+		return problem.Invalid(field, "must be in the years 2000 to 2100, or null; got %s", t.Format(time.RFC3339))
+	}
+	return nil
+}
+
 // admissionRate is the rate in force, per minute.
 func (s *Settings) admissionRate() int {
 	if s.Mode == ModePaused || s.Mode == ModeClosed || valueOr(s.MaxActive, store.NoCap) == 0 {
@@ -139,31 +168,31 @@ func (s *Settings) longestTurn() time.Duration {
 	return time.Duration(valueOr(s.MaxActiveTTL, s.ActiveTTL))
 }
 
-// refusal is why a newcomer may not join, or nil.
-func (s *Settings) refusal(user string) error {
-	switch {
-	case s.Mode == ModeClosed:
-		return ErrRoomClosed
-	case s.RequireUser && user == "":
-		return ErrUserRequired
-	default:
-		return nil
-	}
-}
-
 func (s *Settings) rules() store.Rules {
 	// Admission runs once a second, so a smaller bucket would spill whenever a run is late.
 	twoSecondsOfRate := int64(s.RatePerMinute) * store.AdmissionCost / 30
 	return store.Rules{
-		RatePerMinute: int64(s.admissionRate()),
-		CreditCap:     max(int64(max(valueOr(s.Burst, 0), 2))*store.AdmissionCost, twoSecondsOfRate),
-		MaxActive:     int64(valueOr(s.MaxActive, store.NoCap)),
-		ActiveTTL:     time.Duration(s.ActiveTTL),
-		MaxActiveTTL:  time.Duration(valueOr(s.MaxActiveTTL, 0)),
-		AbsentAfter:   time.Duration(s.AbsentAfter),
-		KeepPlaceFor:  time.Duration(s.KeepPlaceFor),
-		MaxWaiting:    int64(s.MaxWaiting),
+		RatePerMinute:   int64(s.admissionRate()),
+		CreditCap:       max(int64(max(valueOr(s.Burst, 0), 2))*store.AdmissionCost, twoSecondsOfRate),
+		MaxActive:       int64(valueOr(s.MaxActive, store.NoCap)),
+		ActiveTTL:       time.Duration(s.ActiveTTL),
+		MaxActiveTTL:    time.Duration(valueOr(s.MaxActiveTTL, 0)),
+		AbsentAfter:     time.Duration(s.AbsentAfter),
+		KeepPlaceFor:    time.Duration(s.KeepPlaceFor),
+		MaxWaiting:      int64(s.MaxWaiting),
+		OpensAt:         unixMillis(s.OpensAt),
+		ClosesAt:        unixMillis(s.ClosesAt),
+		OncePerUser:     s.OncePerUser,
+		InviteOnly:      s.InviteOnly,
+		JoinsPerAddress: int64(valueOr(s.JoinsPerIPPerMinute, 0)),
 	}
+}
+
+func unixMillis(t *Time) int64 {
+	if t == nil {
+		return 0
+	}
+	return t.UnixMilli()
 }
 
 func valueOr[T any](value *T, fallback T) T {

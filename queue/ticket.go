@@ -16,9 +16,11 @@ type State string
 
 // The states of a ticket.
 const (
-	StateWaiting State = "waiting"
-	StateActive  State = "active"
-	StateEnded   State = "ended"
+	// StatePrequeue is how a waiting ticket looks before the opening.
+	StatePrequeue State = "prequeue"
+	StateWaiting  State = "waiting"
+	StateActive   State = "active"
+	StateEnded    State = "ended"
 )
 
 // Reason is why a ticket ended.
@@ -43,9 +45,11 @@ type RoomStatus string
 
 // The statuses of a room.
 const (
-	RoomOpen   RoomStatus = "open"
-	RoomPaused RoomStatus = "paused"
-	RoomClosed RoomStatus = "closed"
+	RoomOpen      RoomStatus = "open"
+	RoomScheduled RoomStatus = "scheduled"
+	RoomSoldOut   RoomStatus = "sold_out"
+	RoomPaused    RoomStatus = "paused"
+	RoomClosed    RoomStatus = "closed"
 )
 
 // Ticket is a visitor's place or turn, at one moment.
@@ -65,6 +69,15 @@ type Ticket struct {
 	// PollAfter is when to ask again, in whole seconds. It is 0 once the ticket has ended.
 	PollAfter time.Duration
 
+	// OpensAt is set in the pre-queue.
+	OpensAt time.Time
+	// Invited is set while in line, if a code has put the ticket ahead of those without one.
+	Invited bool
+	// DrawNumber is set from the opening on, if the ticket joined before it.
+	DrawNumber *int64
+	// Stock is set while waiting, if it is known. So are the Odds, once there is enough to go on.
+	Stock *int64
+	Odds  Odds
 	// Position is set while waiting. 1 is next.
 	Position int64
 	// ETA is set while waiting, unless nobody is being admitted.
@@ -92,7 +105,11 @@ func (s *Service) present(ctx context.Context, room string, result store.Result)
 	stored := &result.Ticket
 	ticket := Ticket{
 		Token: stored.Token.String(), Room: room, User: stored.User, JoinedAt: stored.JoinedAt.UTC(),
-		AsOf: result.Now.UTC(), RoomStatus: v.settings.status(), Message: v.settings.Message,
+		AsOf: result.Now.UTC(), RoomStatus: v.settings.statusAt(result.Now, result.Stock), Message: v.settings.Message,
+	}
+	scheduled := v.settings.scheduledAt(result.Now)
+	if number, drawn := stored.DrawNumber(); drawn && !scheduled {
+		ticket.DrawNumber = new(number)
 	}
 	switch {
 	case stored.State == store.Ended:
@@ -107,23 +124,23 @@ func (s *Service) present(ctx context.Context, room string, result store.Result)
 		// The gate is open, so telling anyone to wait would be a lie.
 		ticket.State, ticket.ExpiresAt = StateActive, result.Now.Add(time.Duration(v.settings.ActiveTTL)).UTC()
 		ticket.PollAfter = v.settings.pollWhileActive()
+	case scheduled:
+		ticket.State, ticket.OpensAt, ticket.Invited = StatePrequeue, v.settings.OpensAt.Time, stored.Invited()
+		ticket.PollAfter = v.settings.pollBeforeOpening(result.Now, v.room.Waiting, s.batched.Polls.Pressure())
+	case stored.Position == 0:
+		// The gate's answer has no position, nor has one from just before an opening that was brought forward.
+		return s.poll(ctx, room, ticket.Token, true)
 	default:
-		ticket.State, ticket.Position = StateWaiting, stored.Position
-		ticket.ETA = v.eta(stored.Position)
+		ticket.State, ticket.Position, ticket.Invited = StateWaiting, stored.Position, stored.Invited()
+		if ticket.RoomStatus == RoomOpen {
+			ticket.ETA = v.eta(stored.Position)
+		}
+		if result.Stock != store.NoStock {
+			ticket.Stock, ticket.Odds = new(result.Stock), v.odds(stored.Position, result.Stock)
+		}
 		ticket.PollAfter = v.settings.pollWhileWaiting(stored.Position, ticket.ETA, s.batched.Polls.Pressure())
 	}
 	return ticket, nil
-}
-
-func (s *Settings) status() RoomStatus {
-	switch s.Mode {
-	case ModeClosed:
-		return RoomClosed
-	case ModePaused:
-		return RoomPaused
-	default:
-		return RoomOpen
-	}
 }
 
 // parseToken returns uuid.Nil, which no ticket has, with its error.

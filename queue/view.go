@@ -17,6 +17,7 @@ type view struct {
 	name     string
 	room     store.Room
 	settings Settings
+	sales    sales
 	flow     flow
 }
 
@@ -61,7 +62,10 @@ func (s *Service) remember(name string, room store.Room, readErr error) (*view, 
 	}
 	if previous.room.Version == room.Version {
 		v.settings = previous.settings
-	} else if err := v.decodeSettings(&v.settings); err != nil {
+	} else if err := v.decodeSettings(); err != nil {
+		return nil, err
+	}
+	if err := v.decodeSales(); err != nil {
 		return nil, err
 	}
 	v.flow = previous.flow.after(previous.room, room)
@@ -69,9 +73,9 @@ func (s *Service) remember(name string, room store.Room, readErr error) (*view, 
 	return v, nil
 }
 
-func (v *view) decodeSettings(into *Settings) error {
-	*into = DefaultSettings()
-	if err := json.Unmarshal(v.room.Settings, into); err != nil {
+func (v *view) decodeSettings() error {
+	v.settings = DefaultSettings()
+	if err := json.Unmarshal(v.room.Settings, &v.settings); err != nil {
 		return fmt.Errorf("stored settings of room %s: %w", v.name, err)
 	}
 	return nil

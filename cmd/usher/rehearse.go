@@ -54,7 +54,7 @@ func (c *rehearseCommand) Run(ctx context.Context) (err error) {
 }
 
 func (c *rehearseCommand) inPrivate(ctx context.Context) (report *rehearsal.Report, err error) {
-	err = withScratchNode(ctx, func(n *node.Node, _ node.Config) error {
+	err = withScratchNode(ctx, func(n *node.Node, config node.Config) error {
 		room, err := n.Queue.EditRoom(ctx, "practice", c.privateSettings)
 		if err != nil {
 			return err
@@ -63,6 +63,7 @@ func (c *rehearseCommand) inPrivate(ctx context.Context) (report *rehearsal.Repo
 		if err != nil {
 			return err
 		}
+		c.AdminKey = config.AdminKey
 		// The node outlives an interrupt, so that there is still a report.
 		serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 		var server errgroup.Group
@@ -88,6 +89,9 @@ func (c *rehearseCommand) onServer(ctx context.Context) (*rehearsal.Report, erro
 		if err := rehearsal.CheckSettings(room.Settings); err != nil {
 			return nil, fmt.Errorf("room %s cannot be rehearsed: %w", c.Room, err)
 		}
+		if c.Seats > 0 && room.Stats.Stock != nil {
+			return nil, fmt.Errorf("room %s has a stock of its own, which --seats would replace; use a spare room", c.Room)
+		}
 		limits = rehearsal.LimitsOf(room.Settings)
 	}
 	plan := c.plan(limits)
@@ -112,6 +116,10 @@ func (c *rehearseCommand) rehearse(ctx context.Context, url, room string, plan r
 		return nil, err
 	}
 	defer server.Close()
+	plan.SetStock = func(ctx context.Context, left *int64) error {
+		_, err := client.Admin{Client: server, Key: c.AdminKey}.SetStock(ctx, room, left)
+		return err
+	}
 	run := rehearsal.New(client.Room{Client: server, Name: room}, plan)
 	defer progress.Show(int64(plan.Crowd.Visitors), run.Progress)()
 	return run.Run(ctx)
@@ -124,13 +132,17 @@ func (c *rehearseCommand) plan(known rehearsal.Limits) rehearsal.Plan {
 		MaxActive: cmp.Or(c.MaxActive, known.MaxActive), AbsentAfter: cmp.Or((*queue.Duration)(c.AbsentAfter), known.AbsentAfter),
 		Uncapped: known.Uncapped && c.MaxActive == nil,
 	}
-	return rehearsal.Plan{
+	plan := rehearsal.Plan{
 		Limits: limits, Connections: c.Connections, TimeLimit: c.TimeLimit,
 		Crowd: rehearsal.Crowd{
 			Visitors: c.Visitors, Arrival: c.Arrival, ArriveOver: queue.Duration(c.ArriveOver), Leave: float64(c.Leave),
 			Sleep: float64(c.Sleep), SleepFor: c.sleepFor(limits), Visit: queue.Duration(c.Visit), Seed: c.Seed,
 		},
 	}
+	if c.Seats > 0 {
+		plan.Crowd.Seats, plan.Crowd.Buy, plan.Crowd.Basket = c.Seats, float64(c.Buy), c.Basket
+	}
+	return plan
 }
 
 // sleepFor outlasts absent_after by default, so that sleepers are parked. An unknown absent_after is not guessed at.

@@ -28,6 +28,10 @@ type rehearseCommand struct {
 	Visit      time.Duration     `group:"Crowd" default:"3s" help:"Mean time spent inside."`
 	Seed       uint64            `group:"Crowd" default:"1" help:"The same seed makes the same crowd."`
 
+	Seats  int64 `group:"Sale" help:"Sell this many seats, keep the room's stock current, and score the odds."`
+	Buy    share `group:"Sale" default:"70%" help:"Share who buy."`
+	Basket int   `group:"Sale" default:"2" help:"Each buyer takes from one to this many."`
+
 	RatePerMinute *int           `group:"Room" placeholder:"N" help:"Admissions a minute (private default: twice the crowd, at least 600)."`
 	Burst         *int           `group:"Room" placeholder:"N" help:"Most unspent admissions saved up; 0 for a room that sets none."`
 	MaxActive     *int           `group:"Room" placeholder:"N" help:"Most turns at once."`
@@ -35,7 +39,7 @@ type rehearseCommand struct {
 
 	Server     string `group:"Your own Usher" placeholder:"URL" help:"Rehearse on this server."`
 	Room       string `group:"Your own Usher" help:"The room to use there."`
-	AdminKey   string `group:"Your own Usher" env:"USHER_ADMIN_KEY" placeholder:"KEY" help:"Used only to read the room's settings."`
+	AdminKey   string `group:"Your own Usher" env:"USHER_ADMIN_KEY" placeholder:"KEY" help:"Used to read the room's settings, and with --seats to set its stock."`
 	UserSecret string `group:"Your own Usher" env:"USHER_USER_SECRET" placeholder:"SECRET" help:"Signs in each visitor as a user of their own."`
 	Yes        bool   `group:"Your own Usher" short:"y" help:"Do not ask first."`
 
@@ -51,6 +55,8 @@ func (c *rehearseCommand) Validate() error {
 	switch {
 	case (c.Server == "") != (c.Room == ""):
 		return errors.New("--server and --room go together")
+	case c.Seats > 0 && c.Server != "" && c.AdminKey == "":
+		return errors.New("--seats on your own server needs --admin-key, to set the room's stock")
 	case c.Leave+c.Sleep > 1:
 		return fmt.Errorf("--leave %v and --sleep %v add up to more than the whole crowd; lower one, as with --sleep %v",
 			c.Leave, c.Sleep, 1-c.Leave)
@@ -62,6 +68,8 @@ func (c *rehearseCommand) Validate() error {
 		problem.InRange("--visitors", c.Visitors, 1, 500_000),
 		problem.InRange("--arrive-over", c.ArriveOver, 0, day),
 		problem.InRange("--sleep-for", c.SleepFor, 0, day),
+		problem.InRange("--seats", c.Seats, 0, 1_000_000_000),
+		problem.InRange("--basket", c.Basket, 1, 100),
 		problem.InRange("--visit", c.Visit, 0, day),
 		problem.InRange("--rate-per-minute", *cmp.Or(c.RatePerMinute, new(1)), 1, 10_000_000),
 		problem.InRange("--burst", *cmp.Or(c.Burst, new(0)), 0, 10_000_000),

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/usher/usher/internal/client"
@@ -14,31 +13,21 @@ import (
 )
 
 type roomCommand struct {
-	Server   string `default:"http://127.0.0.1:8080" env:"USHER_SERVER" help:"The Usher to talk to."`
-	AdminKey string `env:"USHER_ADMIN_KEY" placeholder:"KEY" help:"Its admin key (default: the data dir's)."`
-	dataDirFlag
-	JSON bool `help:"Print JSON, as the admin API sends it."`
+	adminFlags
 
 	List   roomList   `cmd:"" help:"List the rooms."`
 	Show   roomShow   `cmd:"" help:"Show a room's settings and figures."`
 	Set    roomSet    `cmd:"" help:"Change the settings that are named, and create the room if need be."`
 	Pause  roomPause  `cmd:"" help:"Stop admitting. Visitors can still join."`
 	Resume roomResume `cmd:"" help:"Queue and admit again."`
+	Stock  roomStock  `cmd:"" help:"Say how much is left to sell. At 0 nobody is admitted."`
 	Watch  roomWatch  `cmd:"" help:"Print a room's figures every second."`
 	Clear  roomClear  `cmd:"" help:"Empty the line. Settings and turns in progress stay."`
 	Delete roomDelete `cmd:"" help:"Delete a room and its tickets."`
 }
 
 // ProvideAdmin is called by kong for each subcommand that takes a client.Admin.
-func (c *roomCommand) ProvideAdmin() (client.Admin, error) {
-	// Clearing a very long line on the SQL engine takes minutes.
-	server, err := client.New(c.Server, 1, 5*time.Minute)
-	if err != nil {
-		return client.Admin{}, err
-	}
-	key, err := adminKey.read(c.AdminKey, c.DataDir)
-	return client.Admin{Client: server, Key: strings.TrimSpace(key)}, err
-}
+func (c *roomCommand) ProvideAdmin() (client.Admin, error) { return c.admin() }
 
 func (c *roomCommand) printRoom(headline string, room queue.Room, err error) error {
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 
 func writeRoom(out io.Writer, headline string, room *queue.Room) error {
 	settings, stats := &room.Settings, &room.Stats
-	return writeColumns(out, fmt.Sprintf(`%s %s: %d waiting, %d parked, %d active, %d admitted so far. Limited by: %s.
+	return writeColumns(out, fmt.Sprintf(`%s %s: %d waiting, %d parked, %d active, %d admitted so far%s. Limited by: %s.
   rate_per_minute	%d
   burst	%s
   max_active	%s
@@ -25,15 +25,39 @@ func writeRoom(out io.Writer, headline string, room *queue.Room) error {
   max_waiting	%d
   mode	%s
   require_user	%t
+  opens_at	%s
+  closes_at	%s
+  once_per_user	%t
+  invite_only	%t
+  joins_per_ip_per_minute	%s
+  challenge_bits	%d
   message	%q
   title	%q
   logo	%s
   colour	%s
-`, headline, room.Name, stats.Waiting, stats.Parked, stats.Active, stats.AdmittedTotal, limitInWords(stats),
+`, headline, room.Name, stats.Waiting, stats.Parked, stats.Active, stats.AdmittedTotal, stockInWords(stats), limitInWords(stats),
 		settings.RatePerMinute, orElse(settings.Burst, "default"), orElse(settings.MaxActive, "none"),
 		settings.ActiveTTL, orElse(settings.MaxActiveTTL, "none"), settings.AbsentAfter, settings.KeepPlaceFor,
-		settings.MaxWaiting, settings.Mode, settings.RequireUser, settings.Message,
+		settings.MaxWaiting, settings.Mode, settings.RequireUser,
+		timeInWords(settings.OpensAt), timeInWords(settings.ClosesAt), settings.OncePerUser, settings.InviteOnly,
+		orElse(settings.JoinsPerIPPerMinute, "none"), settings.ChallengeBits, settings.Message,
 		settings.Title, logoInWords(settings.Logo), cmp.Or(settings.Colour, "default")))
+}
+
+func stockInWords(stats *queue.Stats) string {
+	if stats.Stock == nil {
+		return ""
+	}
+	return fmt.Sprintf(", %d in stock", *stats.Stock)
+}
+
+func timeInWords(t *queue.Time) string {
+	if t == nil {
+		return "none"
+	} else if wait := time.Until(t.Time); wait > 0 {
+		return fmt.Sprintf("%s (in %v)", t.Format(time.RFC3339), wait.Round(time.Second))
+	}
+	return t.Format(time.RFC3339) + " (past)"
 }
 
 func logoInWords(dataURL string) string {
@@ -74,10 +98,14 @@ func orElse[T any](value *T, absent string) string {
 }
 
 func limitInWords(stats *queue.Stats) string {
-	if stats.LimitedBy == "empty" {
+	switch stats.LimitedBy {
+	case "empty":
 		return "an empty line"
+	case "scheduled":
+		return "opens_at"
+	default:
+		return stats.LimitedBy
 	}
-	return stats.LimitedBy
 }
 
 // watchTable prints a line at a time, with what has changed since the line before.

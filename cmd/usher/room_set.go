@@ -7,6 +7,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/usher/usher/internal/brand"
 	"github.com/usher/usher/internal/client"
@@ -26,6 +27,13 @@ type roomSet struct {
 	Mode          *string `group:"Settings" placeholder:"MODE" help:"queue, paused, closed or bypass (default: queue)."`
 	RequireUser   *bool   `group:"Settings" negatable:"" help:"Joins need a user JWT."`
 	Message       *string `group:"Settings" placeholder:"TEXT" help:"Plain text shown to those who wait."`
+
+	OpensAt             *string `group:"On-sale" placeholder:"TIME" help:"When admission starts, as 2027-05-01T10:00:00+02:00 or, from now, +15m. Earlier joins are ordered by a draw."`
+	ClosesAt            *string `group:"On-sale" placeholder:"TIME" help:"When the room closes."`
+	OncePerUser         *bool   `group:"On-sale" negatable:"" help:"A user who has completed a turn cannot join again."`
+	InviteOnly          *bool   `group:"On-sale" negatable:"" help:"Joins need an invitation code."`
+	JoinsPerIPPerMinute *string `group:"On-sale" name:"joins-per-ip-per-minute" placeholder:"N" help:"Most new tickets for one address (default: none)."`
+	ChallengeBits       *string `group:"On-sale" placeholder:"N" help:"Proof of work asked of a join; each bit doubles it (default: 0)."`
 
 	Title  *string `group:"Waiting page" placeholder:"TEXT" help:"Heads the page."`
 	Logo   *string `group:"Waiting page" placeholder:"FILE" help:"A PNG, JPEG, WebP, GIF or SVG image of up to 32 KiB, or none."`
@@ -52,9 +60,9 @@ func (c *roomSet) Run(ctx context.Context, parent *roomCommand, admin client.Adm
 func (c *roomSet) patch() (client.SettingsPatch, error) {
 	patch := client.SettingsPatch{}
 	for _, setting := range []struct {
-		name             string
-		flag             *string
-		number, optional bool
+		name                     string
+		flag                     *string
+		number, moment, optional bool
 	}{
 		{name: "rate_per_minute", flag: c.RatePerMinute, number: true},
 		{name: "burst", flag: c.Burst, number: true, optional: true},
@@ -65,6 +73,10 @@ func (c *roomSet) patch() (client.SettingsPatch, error) {
 		{name: "keep_place_for", flag: c.KeepPlaceFor},
 		{name: "max_waiting", flag: c.MaxWaiting, number: true},
 		{name: "mode", flag: c.Mode},
+		{name: "joins_per_ip_per_minute", flag: c.JoinsPerIPPerMinute, number: true, optional: true},
+		{name: "challenge_bits", flag: c.ChallengeBits, number: true},
+		{name: "opens_at", flag: c.OpensAt, moment: true, optional: true},
+		{name: "closes_at", flag: c.ClosesAt, moment: true, optional: true},
 		{name: "colour", flag: c.Colour, optional: true},
 	} {
 		if setting.flag == nil {
@@ -75,6 +87,8 @@ func (c *roomSet) patch() (client.SettingsPatch, error) {
 		switch {
 		case value == "default" || value == "null" || (value == "none" && setting.optional):
 			patch[setting.name] = json.RawMessage("null")
+		case setting.moment:
+			patch[setting.name] = quote(spellTime(value, time.Now()))
 		case !setting.number:
 			patch[setting.name] = quote(value)
 		case numberErr == nil:
@@ -88,8 +102,10 @@ func (c *roomSet) patch() (client.SettingsPatch, error) {
 }
 
 func (c *roomSet) addTheRest(patch client.SettingsPatch) error {
-	if c.RequireUser != nil {
-		patch["require_user"] = json.RawMessage(strconv.FormatBool(*c.RequireUser))
+	for name, flag := range map[string]*bool{"require_user": c.RequireUser, "once_per_user": c.OncePerUser, "invite_only": c.InviteOnly} {
+		if flag != nil {
+			patch[name] = json.RawMessage(strconv.FormatBool(*flag))
+		}
 	}
 	if c.Message != nil {
 		patch["message"] = quote(*c.Message)
@@ -103,6 +119,23 @@ func (c *roomSet) addTheRest(patch client.SettingsPatch) error {
 	logo, err := readLogo(*c.Logo)
 	patch["logo"] = quote(logo)
 	return err
+}
+
+// spellTime takes a time from now, and RFC 3339 with spaces or no seconds. It leaves the rest for the server to
+// refuse, such as a time with no zone, which could be this machine's or the venue's.
+func spellTime(typed string, now time.Time) string {
+	if from, relative := strings.CutPrefix(typed, "+"); relative {
+		if wait, err := time.ParseDuration(from); err == nil {
+			return now.Add(wait).Format(time.RFC3339Nano)
+		}
+	}
+	tidy := strings.ReplaceAll(strings.Replace(strings.ToUpper(typed), " ", "T", 1), " ", "")
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+		if parsed, err := time.Parse(layout, strings.Replace(tidy, "UTC", "Z", 1)); err == nil {
+			return parsed.Format(time.RFC3339Nano)
+		}
+	}
+	return strings.ToUpper(typed)
 }
 
 func readLogo(path string) (string, error) {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/usher/usher/internal/auth"
 	"github.com/usher/usher/internal/node"
 	"github.com/usher/usher/internal/redisconn"
 	"github.com/usher/usher/storage"
@@ -27,6 +28,10 @@ type serveCommand struct {
 	UserSecret  string `env:"USHER_USER_SECRET" placeholder:"SECRET" help:"HS256 secret of user JWTs, 32 characters or more (default: generated)."`
 	Secret      string `env:"USHER_SECRET" placeholder:"SECRET" help:"What Usher derives its own keys from, 32 characters or more (default: generated)."`
 	SpareSecret string `env:"USHER_SPARE_SECRET" placeholder:"SECRET" help:"The next or the last --secret, whose key for passes is published too while it is rotated."`
+
+	UserJWKSURL  string `name:"user-jwks-url" env:"USHER_USER_JWKS_URL" placeholder:"URL" help:"Also accept user JWTs that are signed with an identity provider's keys."`
+	UserIssuer   string `env:"USHER_USER_ISSUER" placeholder:"ISS" help:"The iss that those must have."`
+	UserAudience string `env:"USHER_USER_AUDIENCE" placeholder:"AUD" help:"The aud that those must have."`
 
 	ShutdownDelay time.Duration `default:"0s" env:"USHER_SHUTDOWN_DELAY" help:"How long to keep serving after /readyz starts to fail, so that load balancers notice."`
 	LogLevel      slog.Level    `default:"info" env:"USHER_LOG_LEVEL" help:"debug, info, warn or error. At debug, every request is logged."`
@@ -72,6 +77,10 @@ func (c *serveCommand) config(log *slog.Logger) (config node.Config, err error) 
 		// Nodes that share only Redis must not each sell the same seats from a file of their own.
 		Booking: c.DB != "" || c.Redis == "",
 		Version: version(), Log: log,
+		Provider: auth.Provider{JWKSURL: c.UserJWKSURL, Issuer: c.UserIssuer, Audience: c.UserAudience},
+	}
+	if err := config.Provider.Validate(); err != nil {
+		return config, err
 	}
 	if c.Redis != "" {
 		config.Storage.Engine = cmp.Or(c.Engine, "redis")

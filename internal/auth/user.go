@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/usher/usher/internal/problem"
@@ -23,10 +24,13 @@ func CheckUser(field, user string) error {
 	return problem.Sized(field, user, 1, 255)
 }
 
-// Users signs and verifies the HS256 JWTs of the operator's login system.
+// Users signs and verifies the HS256 JWTs of the operator's login system, and verifies those of a Provider.
 type Users struct {
 	secret []byte
 	parser *jwt.Parser
+
+	providerKeys   keyfunc.Keyfunc
+	providerParser *jwt.Parser
 }
 
 // NewUsers takes the secret that Usher shares with the login system.
@@ -53,11 +57,18 @@ func (u *Users) Identify(r *http.Request) (string, error) {
 		return "", nil
 	}
 	var claims jwt.RegisteredClaims
-	_, err := u.parser.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return u.secret, nil })
+	var err error
+	if u.fromProvider(token) {
+		err = u.verifyWithProvider(r.Context(), token, &claims)
+	} else {
+		_, err = u.parser.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return u.secret, nil })
+	}
 	if err == nil {
 		err = CheckUser("sub", claims.Subject)
 	}
-	if err != nil {
+	if problem.CodeOf(err) == problem.Unavailable {
+		return "", err
+	} else if err != nil {
 		return "", problem.New(problem.InvalidUser, "the user JWT was refused: %v", err)
 	}
 	return claims.Subject, nil

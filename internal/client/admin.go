@@ -65,3 +65,10 @@ func (a Admin) Clear(ctx context.Context, room string) (queue.Room, error) {
 func (a Admin) Delete(ctx context.Context, room string) error {
 	return a.perform(ctx, a.about(http.MethodDelete, room, ""))
 }
+
+// SetStock says how much is left, or with nil that it is unknown.
+func (a Admin) SetStock(ctx context.Context, room string, stock *int64) (queue.Room, error) {
+	return send[queue.Room](ctx, a.Client, a.about(http.MethodPut, room, "/stock"), struct {
+		Stock *int64 `json:"stock"`
+	}{stock})
+}

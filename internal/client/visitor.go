@@ -2,8 +2,10 @@ package client
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
+	"github.com/usher/usher/internal/work"
 	"github.com/usher/usher/queue"
 )
 
@@ -16,6 +18,8 @@ type Ticket struct {
 	ETASeconds       *int64           `json:"eta_seconds"`
 	ETALowSeconds    *int64           `json:"eta_low_seconds"`
 	ETAHighSeconds   *int64           `json:"eta_high_seconds"`
+	DrawNumber       *int64           `json:"draw_number"`
+	Odds             queue.Odds       `json:"odds"`
 	PollAfterSeconds int64            `json:"poll_after_seconds"`
 }
 
@@ -29,11 +33,35 @@ func (r Room) about(method, suffix, token string) request {
 	return request{method: method, path: roomPath("/v1/rooms/", r.Name, suffix), token: token}
 }
 
-// Join asks for a ticket. The user's JWT may be empty.
+// Join asks for a ticket, and does the work if the room asks for a proof. The user's JWT may be empty.
 func (r Room) Join(ctx context.Context, idempotencyKey, userJWT string) (Ticket, error) {
 	join := r.about(http.MethodPost, "/tickets", "")
 	join.key, join.bearer = idempotencyKey, userJWT
-	return call[Ticket](ctx, r.Client, join)
+	ticket, err := call[Ticket](ctx, r.Client, join)
+	if !errors.Is(err, queue.ErrChallengeRequired) {
+		return ticket, err
+	}
+	task, err := call[queue.Challenge](ctx, r.Client, r.about(http.MethodGet, "/challenge", ""))
+	if err != nil {
+		return ticket, err
+	}
+	proof, err := work.Solve(ctx, task.Challenge, task.Bits)
+	if err != nil {
+		return ticket, err
+	}
+	return send[Ticket](ctx, r.Client, join, struct {
+		Proof string `json:"proof"`
+	}{proof})
+}
+
+// Draw reads what the room has published of its draw.
+func (r Room) Draw(ctx context.Context) (queue.Draw, error) {
+	return call[queue.Draw](ctx, r.Client, r.about(http.MethodGet, "/draw", ""))
+}
+
+// PollHidden asks after a ticket without claiming its turn.
+func (r Room) PollHidden(ctx context.Context, token string) (Ticket, error) {
+	return call[Ticket](ctx, r.Client, r.about(http.MethodGet, "/ticket?hidden=1", token))
 }
 
 // Poll asks after a ticket.

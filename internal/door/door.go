@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/netip"
 	"time"
 
 	"github.com/usher/usher/gate"
@@ -42,6 +43,7 @@ type Visitor struct {
 	Room, Token string
 	// CanWait means that they will be shown the waiting page. Anyone else gets a ticket only if it is a turn at once.
 	CanWait bool
+	Address netip.Addr
 }
 
 // Answer is what becomes of a visitor.
@@ -62,7 +64,7 @@ func (d *Door) Knock(ctx context.Context, v Visitor) Answer {
 	if !errors.Is(answer.Refusal, gate.ErrNotAdmitted) && !errors.Is(answer.Refusal, gate.ErrNoTicket) {
 		return answer
 	}
-	ticket, created, err := d.line.Join(ctx, v.Room, queue.Visitor{Token: v.Token, AtOnce: !v.CanWait})
+	ticket, created, err := d.line.Join(ctx, v.Room, queue.Visitor{Token: v.Token, AtOnce: !v.CanWait, Address: v.Address})
 	if err != nil {
 		return Answer{Refusal: err}
 	}

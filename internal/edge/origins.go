@@ -47,6 +47,9 @@ func originOf(u *url.URL) string {
 	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
 }
 
+// Origins are the listed ones, as browsers spell them.
+func (e *Edge) Origins() []string { return e.origins }
+
 // Shared reports whether any other origin is listed.
 func (e *Edge) Shared() bool { return e.cors != nil }
 

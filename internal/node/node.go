@@ -2,6 +2,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -33,6 +34,7 @@ type Config struct {
 	AdminKey, UserSecret, Secret string
 	// SpareSecret is one whose pass key is published but not used.
 	SpareSecret string
+	Provider    auth.Provider
 	Edge        edge.Config
 	Front       Front
 	Version     string
@@ -54,9 +56,11 @@ type Node struct {
 	cache    *cache.Layers
 	door     *door.Door
 	draining atomic.Bool
+	// stopRefreshing ends the reading of the Provider's keys.
+	stopRefreshing context.CancelFunc
 }
 
-// Open connects to the stores. It starts nothing.
+// Open connects to the stores and the identity provider. It serves nothing and runs no job.
 func Open(ctx context.Context, config Config) (*Node, error) {
 	adminKey, err := auth.NewAdminKey(config.AdminKey)
 	if err != nil {
@@ -69,13 +73,21 @@ func Open(ctx context.Context, config Config) (*Node, error) {
 	}
 	n := &Node{Stores: stores, config: config, Shop: &shop.Routes{Users: auth.NewUsers(config.UserSecret), AdminKey: adminKey}}
 	n.metrics = metrics.New(config.Version)
-	if err = n.assemble(ctx); err == nil {
+	if err = cmp.Or(n.trustProvider(ctx), n.assemble(ctx)); err == nil {
 		err = n.route(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, n.Close())
 	}
 	return n, nil
+}
+
+func (n *Node) trustProvider(ctx context.Context) error {
+	ctx, n.stopRefreshing = context.WithCancel(context.WithoutCancel(ctx))
+	if n.config.Provider == (auth.Provider{}) {
+		return nil
+	}
+	return n.Shop.Users.Trust(ctx, n.config.Provider, n.config.Log)
 }
 
 func (n *Node) assemble(ctx context.Context) (err error) {
@@ -106,6 +118,7 @@ func (n *Node) ticketEnded(ctx context.Context, ticket queue.Ticket) {
 
 // Close saves what is only in memory, and closes the stores.
 func (n *Node) Close() error {
+	n.stopRefreshing()
 	if n.Shop.Catalog != nil {
 		if err := n.Shop.Catalog.FlushViews(context.Background()); err != nil {
 			n.config.Log.Warn("the latest view counts are lost", "error", err)

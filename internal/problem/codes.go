@@ -20,15 +20,21 @@ const (
 	WrongUser           Code = "wrong_user"
 	CrossOrigin         Code = "cross_origin"
 	UntrustedProxy      Code = "untrusted_proxy"
+	InviteRequired      Code = "invite_required"
+	InvalidInvite       Code = "invalid_invite"
+	ChallengeRequired   Code = "challenge_required"
+	InvalidProof        Code = "invalid_proof"
 	RouteNotFound       Code = "route_not_found"
 	RoomNotFound        Code = "room_not_found"
 	TicketNotFound      Code = "ticket_not_found"
+	DrawNotFound        Code = "draw_not_found"
 	ConcertNotFound     Code = "concert_not_found"
 	ShowNotFound        Code = "show_not_found"
 	SeatNotFound        Code = "seat_not_found"
 	ReservationNotFound Code = "reservation_not_found"
 	MethodNotAllowed    Code = "method_not_allowed"
 	RoomClosed          Code = "room_closed"
+	LineNotEmpty        Code = "line_not_empty"
 	NotActive           Code = "not_active"
 	SeatTaken           Code = "seat_taken"
 	HoldExpired         Code = "hold_expired"
@@ -37,6 +43,7 @@ const (
 	BodyTooLarge        Code = "body_too_large"
 	KeyReused           Code = "idempotency_key_reused"
 	MustWait            Code = "must_wait"
+	RateLimited         Code = "rate_limited"
 	Internal            Code = "internal_error"
 	BookingDisabled     Code = "booking_disabled"
 	BadGateway          Code = "bad_gateway"
@@ -56,15 +63,21 @@ var statuses = map[Code]int{
 	WrongUser:           http.StatusForbidden,
 	CrossOrigin:         http.StatusForbidden,
 	UntrustedProxy:      http.StatusForbidden,
+	InviteRequired:      http.StatusForbidden,
+	InvalidInvite:       http.StatusForbidden,
+	ChallengeRequired:   http.StatusForbidden,
+	InvalidProof:        http.StatusForbidden,
 	RouteNotFound:       http.StatusNotFound,
 	RoomNotFound:        http.StatusNotFound,
 	TicketNotFound:      http.StatusNotFound,
+	DrawNotFound:        http.StatusNotFound,
 	ConcertNotFound:     http.StatusNotFound,
 	ShowNotFound:        http.StatusNotFound,
 	SeatNotFound:        http.StatusNotFound,
 	ReservationNotFound: http.StatusNotFound,
 	MethodNotAllowed:    http.StatusMethodNotAllowed,
 	RoomClosed:          http.StatusConflict,
+	LineNotEmpty:        http.StatusConflict,
 	NotActive:           http.StatusConflict,
 	SeatTaken:           http.StatusConflict,
 	HoldExpired:         http.StatusConflict,
@@ -73,6 +86,7 @@ var statuses = map[Code]int{
 	BodyTooLarge:        http.StatusRequestEntityTooLarge,
 	KeyReused:           http.StatusUnprocessableEntity,
 	MustWait:            http.StatusTooManyRequests,
+	RateLimited:         http.StatusTooManyRequests,
 	Internal:            http.StatusInternalServerError,
 	BookingDisabled:     http.StatusNotImplemented,
 	BadGateway:          http.StatusBadGateway,

@@ -9,7 +9,9 @@ type Error struct {
 	Code   Code
 	Detail string
 	Field  string
-	cause  error
+	// RetrySeconds is set if it is known when the same request can succeed.
+	RetrySeconds int
+	cause        error
 }
 
 // New returns a refusal with a formatted detail.

@@ -27,8 +27,8 @@ type Reply struct {
 func Write(w http.ResponseWriter, err error) {
 	reply := ReplyTo(err)
 	switch reply.Status {
-	case http.StatusServiceUnavailable:
-		w.Header().Set("Retry-After", strconv.Itoa(RetryAfter(reply.Code)))
+	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
+		w.Header().Set("Retry-After", strconv.Itoa(RetryAfter(err)))
 	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", challenge(reply.Code))
 	}
@@ -59,8 +59,11 @@ func Send[T any](w http.ResponseWriter, status int, reply T) {
 }
 
 // RetryAfter is in seconds. It is spread, so that a refused crowd does not come back together.
-func RetryAfter(code Code) int {
-	switch code {
+func RetryAfter(err error) int {
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.RetrySeconds > 0 {
+		return refusal.RetrySeconds
+	}
+	switch CodeOf(err) {
 	case RoomFull, RoomClosed, RoomNotFound:
 		return 15 + rand.IntN(30)
 	default:

@@ -56,11 +56,13 @@ type visit struct {
 // cookie, such as another site's form, and a new cookie would replace the place that the visitor has.
 func (g *Guard) judge(r *http.Request, uri string, showsPage bool) *visit {
 	v := &visit{request: r, uri: uri}
-	if v.Match, v.Refusal = g.rules.Match(uri, g.edge.Client(r)); v.Refusal != nil || v.Room == "" {
+	client := g.edge.Client(r)
+	if v.Match, v.Refusal = g.rules.Match(uri, client); v.Refusal != nil || v.Room == "" {
 		return v
 	}
 	v.Answer = g.door.KnockOnSite(r.Context(), door.Visitor{
 		Room: v.Room, Token: gate.Token(r, v.Room), CanWait: showsPage && r.Method == http.MethodGet && waitpage.IsBrowser(r),
+		Address: client,
 	})
 	if v.Refusal == nil {
 		g.requests.WithLabelValues(v.Room, "passed").Inc()
@@ -131,7 +133,7 @@ func (g *Guard) turnAway(w http.ResponseWriter, v *visit) {
 	g.requests.WithLabelValues(v.Room, outcome).Inc()
 	g.giveToken(w.Header(), v)
 	if waitpage.IsBrowser(r) {
-		g.page.InPlaceOf(w, r, refusal.Status, v.Room, v.Answer)
+		g.page.InPlaceOf(w, r, refusal.Status, v.Room, v.uri, v.Answer)
 		return
 	}
 	routes := wire.FrontPrefix + "/v1/rooms/" + v.Room
@@ -155,8 +157,8 @@ func (v *visit) explain() problem.Reply {
 		return problem.ReplyTo(problem.New(problem.Unavailable, "%s: its waiting room is unavailable", notSent))
 	}
 	cause := "it is not your turn"
-	if errors.Is(v.Refusal, queue.ErrRoomClosed) || errors.Is(v.Refusal, queue.ErrUserRequired) {
-		cause = v.Refusal.Error()
+	if !errors.Is(v.Refusal, queue.ErrMustWait) {
+		cause = problem.ReplyTo(v.Refusal).Detail
 	}
 	return problem.ReplyTo(problem.New(problem.MustWait, "%s: %s. POST to join_url for a ticket, GET poll_url with its token in "+
 		"X-Queue-Token every poll_after_seconds, and once its state is active send the request again with that header", notSent, cause))

@@ -22,7 +22,7 @@ var errRoomExists = errors.New("the room exists")
 // that can be wiped, that would reopen a sale to everyone.
 func (g *Guard) PrepareRooms(ctx context.Context, line *queue.Service, create bool) error {
 	for _, name := range g.rules.Rooms {
-		_, err := line.Settings(ctx, name)
+		_, err := line.Glance(ctx, name)
 		switch missing := errors.Is(err, queue.ErrRoomNotFound); {
 		case missing && create:
 			err = createRoom(ctx, line, name, g.door.Log)

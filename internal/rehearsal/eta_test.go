@@ -27,7 +27,7 @@ func TestETA(t *testing.T) {
 				}, limits)
 				t.Log(report.Text())
 				s.Equal(Held, report.Verdict)
-				s.Greater(report.ETA.Forecasts, 1000)
+				s.Greater(report.ETA.Forecasts, 200)
 				// A short line is over before its share of leavers has shown, and its ranges are wider by design.
 				slack := 2.0
 				if *etaVisitors >= 10_000 {

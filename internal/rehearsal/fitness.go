@@ -11,6 +11,8 @@ import (
 
 var errBypass = errors.New("the gate lets in a visitor with no ticket, so the room is in bypass and has no line to judge")
 
+var errScheduled = errors.New("the room has not opened yet, and a draw has no order of arrival to judge")
+
 // CheckSettings refuses a room in which no line would move.
 func CheckSettings(settings queue.Settings) error {
 	switch {
@@ -20,6 +22,8 @@ func CheckSettings(settings queue.Settings) error {
 		return errors.New("its rate_per_minute is 0, which admits nobody")
 	case settings.MaxActive != nil && *settings.MaxActive == 0:
 		return errors.New("its max_active is 0, which admits nobody")
+	case settings.InviteOnly:
+		return errors.New("it is invite_only, and the crowd has no codes")
 	default:
 		return nil
 	}

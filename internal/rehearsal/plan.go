@@ -4,6 +4,7 @@ package rehearsal
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -36,6 +37,10 @@ type Crowd struct {
 	// Visit is the mean time inside. Each visit is from half to one and a half times as long.
 	Visit queue.Duration `json:"visit"`
 	Seed  uint64         `json:"seed"`
+	// Seats are on sale, unless there are 0. Buy is the share who want from one to Basket of them.
+	Seats  int64   `json:"seats,omitzero"`
+	Buy    float64 `json:"buy,omitzero"`
+	Basket int     `json:"basket,omitzero"`
 }
 
 // Limits are what the room is held to. What is not known is not judged.
@@ -69,6 +74,8 @@ type Plan struct {
 	TimeLimit   time.Duration
 	// SignIn, if set, returns a user's JWT, and each visitor joins as a user of their own.
 	SignIn func(user string) (string, error)
+	// SetStock is needed if there are seats. It tells the room how many are left, or with nil to forget them.
+	SetStock func(ctx context.Context, left *int64) error
 }
 
 type habit int
@@ -86,6 +93,7 @@ type script struct {
 	// lapsesAt is the share of their first position at which they leave or fall asleep.
 	lapsesAt float64
 	visit    time.Duration
+	wants    int64
 }
 
 func (c *Crowd) scripts() []script {
@@ -99,6 +107,9 @@ func (c *Crowd) scripts() []script {
 			s.habit = leaves
 		} else if roll < c.Leave+c.Sleep {
 			s.habit = sleeps
+		}
+		if c.Seats > 0 && dice.Float64() < c.Buy {
+			s.wants = 1 + dice.Int64N(int64(c.Basket))
 		}
 	}
 	return scripts

@@ -34,9 +34,11 @@ type Report struct {
 	// Absence is nil if absent_after is unknown.
 	Absence *Absence `json:"absence"`
 
-	ETA      *ETAScore `json:"eta"`
-	Latency  []Latency `json:"latency"`
-	Timeline []Second  `json:"timeline"`
+	SeatsSold int64      `json:"seats_sold,omitzero"`
+	Odds      *OddsScore `json:"odds,omitzero"`
+	ETA       *ETAScore  `json:"eta"`
+	Latency   []Latency  `json:"latency"`
+	Timeline  []Second   `json:"timeline"`
 
 	forecasts []forecast
 }
@@ -59,6 +61,8 @@ func (r *Rehearsal) report(diaries []*diary, length time.Duration, stopped error
 		report.Incomplete = "nobody was admitted"
 	}
 	report.Verdict, report.ETA = report.verdict(), score(report.forecasts)
+	left, _ := r.shelf.look()
+	report.SeatsSold, report.Odds = r.plan.Crowd.Seats-left, scoreOdds(diaries)
 	report.AchievedRatePerMinute = e.achievedRate(report.Timeline)
 
 	for _, d := range diaries {

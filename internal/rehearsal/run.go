@@ -14,6 +14,7 @@ import (
 
 	"github.com/usher/usher/internal/client"
 	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/queue"
 )
 
 // Rehearsal is one run of a plan against a room.
@@ -27,6 +28,11 @@ type Rehearsal struct {
 	meters      [requestKinds]meter
 	stall       stall
 
+	shelf shelf
+	// stockChanges is held while reportedStock is being changed.
+	stockChanges  chan struct{}
+	reportedStock int64
+
 	waiting, inside, finished atomic.Int64
 }
 
@@ -35,6 +41,7 @@ func New(room client.Room, plan Plan) *Rehearsal {
 	return &Rehearsal{
 		plan: plan, room: room, id: strings.ToLower(rand.Text()[:8]), start: time.Now(),
 		connections: make(chan struct{}, plan.Connections),
+		shelf:       shelf{left: plan.Crowd.Seats}, stockChanges: make(chan struct{}, 1),
 	}
 }
 
@@ -63,10 +70,18 @@ func (r *Rehearsal) Run(ctx context.Context) (*Report, error) {
 	if err := r.checkGate(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.reportStock(ctx); err != nil {
+		return nil, fmt.Errorf("set the stock: %w", err)
+	}
 	visitors, stopped := r.sendCrowd(ctx)
 	length := r.now()
 	ctx = context.WithoutCancel(ctx)
 	r.giveBack(ctx, visitors)
+	if r.plan.Crowd.Seats > 0 {
+		if err := r.plan.SetStock(ctx, nil); err != nil {
+			stopped = errors.Join(stopped, fmt.Errorf("the room still has the rehearsal's stock: %w", err))
+		}
+	}
 
 	var diaries []*diary
 	for _, v := range visitors {
@@ -113,7 +128,7 @@ func (r *Rehearsal) giveBack(ctx context.Context, visitors []*visitor) {
 	defer cancel()
 	var leaving sync.WaitGroup
 	for _, v := range visitors {
-		if v.token != "" && !v.diary.completed && ctx.Err() == nil {
+		if v.token != "" && !v.diary.completed && !v.diary.boughtNothing && ctx.Err() == nil {
 			r.connections <- struct{}{}
 			leaving.Go(func() {
 				_ = r.room.Leave(ctx, v.token)
@@ -148,8 +163,13 @@ func (r *Rehearsal) send(ctx context.Context, kind requestKind, request func() (
 		}
 		if ctx.Err() != nil {
 			return ticket, times, ctx.Err()
+		} else if ticket.State == queue.StatePrequeue {
+			return ticket, times, errScheduled
 		}
 		code, trouble := problem.CodeOf(err), standstill(ticket)
+		if r.soldOut(ticket) {
+			trouble = nil
+		}
 		failed := code == problem.Unavailable || code == problem.Overloaded || code == problem.RoomFull
 		if failed {
 			trouble = err

@@ -42,7 +42,7 @@ func (r *Report) omissions() string {
 
 func (r *Report) findings() []finding {
 	v := r.Violations
-	return []finding{
+	findings := []finding{
 		{Topic: "Crowd", Text: fmt.Sprintf("%d joined in %.0f s: %d admitted, %d completed, %d left the line, %d slept for %v",
 			r.Joined, r.Seconds, r.Admitted, r.Completed, r.Left, r.Slept, r.Crowd.SleepFor)},
 		r.counted(Order, v.Order, "visitors were overtaken while present"),
@@ -53,6 +53,10 @@ func (r *Report) findings() []finding {
 		{Topic: "Absence", Text: r.absenceInWords()},
 		{Topic: "ETA", Text: r.etaInWords()},
 	}
+	if r.Crowd.Seats > 0 {
+		findings = append(findings, finding{Topic: "Odds", Text: r.oddsInWords()})
+	}
+	return findings
 }
 
 // counted shows no count for a promise that was not judged, since a 0 would read as a pass.

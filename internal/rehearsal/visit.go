@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/usher/usher/internal/client"
+	"github.com/usher/usher/internal/problem"
 	"github.com/usher/usher/queue"
 )
 
@@ -51,8 +52,15 @@ func (v *visitor) passGate(ctx context.Context) (inside bool, err error) {
 
 func (v *visitor) complete(ctx context.Context) error {
 	r, d := v.rehearsal, &v.diary
-	_, times, err := r.send(ctx, completeRequest, func() (client.Ticket, error) { return client.Ticket{}, r.room.Complete(ctx, v.token) })
-	if err == nil {
+	end := r.room.Complete
+	if d.boughtNothing = !r.shelf.endVisit(v.script.wants) && r.plan.Crowd.Seats > 0; d.boughtNothing {
+		end = r.room.Leave
+	} else if err := r.reportStock(ctx); err != nil && problem.CodeOf(err) != problem.Unavailable {
+		return err
+	}
+	_, times, err := r.send(ctx, completeRequest, func() (client.Ticket, error) { return client.Ticket{}, end(ctx, v.token) })
+	// Leaving succeeds on a turn that has run out too, so it is no proof of having been inside.
+	if err == nil && !d.boughtNothing {
 		d.completed, d.insideUntil = true, times.sent
 	} else if errors.Is(err, queue.ErrNotActive) || errors.Is(err, queue.ErrTicketNotFound) {
 		d.ranOut = true

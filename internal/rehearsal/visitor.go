@@ -35,6 +35,10 @@ type diary struct {
 	wronglyRefused *exchange
 	// claimed means that the turn could no longer be handed on and given again. A join alone does not claim it.
 	claimed bool
+	// label is the first odds that they were given once enough turns had ended.
+	label queue.Odds
+	// soldOut means that they gave up when told so, and foundStock that some was left at their turn.
+	soldOut, foundStock, boughtNothing bool
 }
 
 func (d *diary) notePause(ticket client.Ticket) {
@@ -118,6 +122,12 @@ func (v *visitor) wait(ctx context.Context, ticket client.Ticket) (err error) {
 	d, times, firstPosition := &v.diary, v.diary.joined, ticket.Position
 	for ticket.State == queue.StateWaiting {
 		d.sightings = append(d.sightings, sightingOf(ticket, times))
+		if _, turns := v.rehearsal.shelf.look(); d.label == "" && turns >= settledTurns {
+			d.label = ticket.Odds
+		}
+		if d.soldOut = v.rehearsal.soldOut(ticket); d.soldOut {
+			return nil
+		}
 		pause, passed := time.Duration(max(1, ticket.PollAfterSeconds))*time.Second, false
 		if float64(ticket.Position) <= 1+v.script.lapsesAt*float64(firstPosition) {
 			if d.vanished = v.script.habit == leaves; d.vanished {
@@ -141,6 +151,8 @@ func (v *visitor) wait(ctx context.Context, ticket client.Ticket) (err error) {
 	}
 	if ticket.State == queue.StateActive {
 		d.admitted, d.claimed, d.insideFrom = &times, len(d.sightings) > 0, times.answered
+		left, _ := v.rehearsal.shelf.look()
+		d.foundStock = left > 0
 	} else {
 		d.lost = &times
 	}

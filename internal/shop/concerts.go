@@ -47,6 +47,9 @@ func (r *Routes) createConcert(c *gin.Context) error {
 		return err
 	}
 	concert, err := r.Catalog.Create(c.Request.Context(), draft)
+	if err == nil {
+		r.Checkout.Restock(c.Request.Context(), concert.Room)
+	}
 	return route.Reply(c, http.StatusCreated, concert, err)
 }
 

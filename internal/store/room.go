@@ -20,7 +20,7 @@ func CheckRoomName(name string) error {
 
 // Rules are the part of a room's settings that engines enforce.
 type Rules struct {
-	// RatePerMinute is 0 whenever nobody may be admitted, whatever the reason.
+	// RatePerMinute is 0 if the settings let nobody be admitted at any time.
 	RatePerMinute int64
 	// CreditCap is the burst, in units of AdmissionCost.
 	CreditCap int64
@@ -31,6 +31,29 @@ type Rules struct {
 	AbsentAfter  time.Duration
 	KeepPlaceFor time.Duration
 	MaxWaiting   int64
+	// Nobody is admitted before OpensAt, and nobody is admitted or joins from ClosesAt. They are Unix milliseconds, or 0.
+	OpensAt, ClosesAt int64
+	// OncePerUser refuses a user who has completed a turn in the room.
+	OncePerUser bool
+	// InviteOnly makes an invitation a way in, not a way ahead.
+	InviteOnly bool
+	// JoinsPerAddress limits new tickets in an AddressWindow. 0 is no limit.
+	JoinsPerAddress int64
+}
+
+// Stock is what the room has left to sell.
+type Stock struct {
+	// Left is NoStock if it is unknown.
+	Left int64
+	// Notes are for working out the odds. Engines do not read them.
+	Notes []byte
+}
+
+// Invite is a code and how much of it is spent.
+type Invite struct {
+	Code       string
+	Uses, Used int64
+	Revoked    bool
 }
 
 // RoomChange is a compare-and-set of a room's settings.
@@ -41,6 +64,8 @@ type RoomChange struct {
 	Version  string
 	Settings []byte
 	Rules    Rules
+	// Seed becomes the room's if the change schedules a new draw: that is, sets another OpensAt while none lies ahead.
+	Seed []byte
 }
 
 // Room is a snapshot of a room.
@@ -53,6 +78,11 @@ type Room struct {
 	Credit                  int64
 	Waiting, Parked, Active int64
 	Totals                  Totals
+	// Seed is that of the latest draw, if there was one. It is secret until the opening.
+	Seed  []byte
+	Stock Stock
+	// Invites counts the room's codes, spent and revoked ones too.
+	Invites int64
 }
 
 // Totals count what has happened in a room since it was created.

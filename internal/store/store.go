@@ -21,11 +21,21 @@ type Store interface {
 	RoomNames(ctx context.Context) ([]string, error)
 	Room(ctx context.Context, name string) (Room, error)
 	// PutRoom creates a room or replaces its settings. It never adds admission credit to an existing room.
+	// It refuses a change that schedules a new draw with ErrLineNotEmpty if anyone is waiting or parked.
 	PutRoom(ctx context.Context, name string, change RoomChange) error
 	// ClearRoom forgets every waiting and parked ticket. A repeat with the same id does nothing.
 	ClearRoom(ctx context.Context, name, id string) error
 	// DeleteRoom forgets a room and its tickets. A missing room is no error.
 	DeleteRoom(ctx context.Context, name string) error
+	// PutStock replaces what is known of the stock. While none is left, nobody is admitted.
+	PutStock(ctx context.Context, room string, stock Stock) error
+
+	// AddInvites stores up to InviteBatch codes, each good for so many uses. One that is there already stays as it is.
+	AddInvites(ctx context.Context, room string, codes []string, uses int64) error
+	// RevokeInvites revokes up to InviteBatch codes, and returns those that the room does not have.
+	RevokeInvites(ctx context.Context, room string, codes []string) (unknown []string, err error)
+	// Invites lists codes in no order, perhaps some twice. The first cursor is "", and so is the one after the last page.
+	Invites(ctx context.Context, room, cursor string) (page []Invite, next string, err error)
 
 	// Join answers each request in order, then admits whom it can.
 	Join(ctx context.Context, room string, joins []Join) ([]Result, error)
@@ -43,7 +53,7 @@ type Store interface {
 	// Admit promotes the head of the line as far as credit and free slots allow, and parks the absent on the way.
 	// It is one bounded pass: call it again while it reports more.
 	Admit(ctx context.Context, room string) (more bool, err error)
-	// Sweep applies deadlines that have passed and hands on freed slots. It is bounded like Admit.
+	// Sweep applies deadlines that have passed, hands on freed slots and forgets lapsed allowances. It is bounded like Admit.
 	Sweep(ctx context.Context, room string) (more bool, err error)
 }
 
@@ -60,17 +70,31 @@ const (
 	// PresenceSteps sets the precision of last-seen: it is rewritten once older than AbsentAfter / PresenceSteps,
 	// and absence takes that much longer, so that the imprecision never costs a visitor their turn.
 	PresenceSteps = 50
-	// ArrivalBand is added to the arrival number to make a score. The two lower bands of 2^48 are kept for tickets
-	// that go ahead of the general line.
-	ArrivalBand = 2 << 48
+	// InviteBatch bounds the codes of one call.
+	InviteBatch = 500
+	// AddressWindow starts with an address's first join, and is how long its joins are counted together.
+	AddressWindow = time.Minute
 	// NoCap is the MaxActive of a room without one.
 	NoCap = -1
+	// NoStock is the Left of a room whose stock is unknown.
+	NoStock = -1
+)
+
+// A score is a band plus a number below BandWidth: the draw number, or the count of arrivals. An invitation takes
+// InviteLead off it, so that invited tickets keep the same order among themselves.
+const (
+	BandWidth   = 1 << 48
+	InviteLead  = 2 * BandWidth
+	DrawnBand   = InviteLead
+	ArrivalBand = DrawnBand + BandWidth
 )
 
 // Errors that engines return, beside problem.Unavailable.
 var (
 	ErrRoomNotFound    = problem.New(problem.RoomNotFound, "there is no such room")
 	ErrVersionMismatch = problem.New(problem.VersionMismatch, "the room's settings have changed since they were read")
+	ErrLineNotEmpty    = problem.New(problem.LineNotEmpty,
+		"opens_at can move only until the opening, and a new draw needs an empty line: clear the room first")
 )
 
 // RoomNotFound is ErrRoomNotFound with the room's name.

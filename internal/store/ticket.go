@@ -51,13 +51,27 @@ type Ticket struct {
 	Since time.Time
 	// ExpiresAt is set while the ticket is active.
 	ExpiresAt time.Time
-	// Position is set by Join and Poll while the ticket is in line. 1 is next.
+	// Position is set by Join and Poll while the ticket is in line. 1 is next. Before the opening it is 0: even the time
+	// that it takes to count would tell of the draw.
 	Position int64
+}
+
+// Invited reports whether an invitation has put the ticket ahead of the general line.
+func (t *Ticket) Invited() bool { return t.Score < InviteLead }
+
+// DrawNumber reports the ticket's number, if it joined before an opening.
+func (t *Ticket) DrawNumber() (number int64, drawn bool) {
+	number = t.Score % InviteLead
+	return number, number < BandWidth
 }
 
 // Join asks for a place. It finds the ticket with this token, or else the user's live ticket, or else creates one.
 // A found ticket counts as present but does not claim its turn. A user who brings a live anonymous ticket becomes its
-// owner, unless their own is active or further ahead; one that is further back ends as Left.
+// owner, unless their own is active or further ahead; one that is further back ends as Left. Before the opening they
+// always keep their own.
+//
+// A new ticket spends its invitation, its proof and a join of its address, all or none. A found one spends nothing,
+// unless its invitation moves it ahead. Invite, Proof and Address are at most 64 bytes each.
 type Join struct {
 	Token uuid.UUID
 	User  string
@@ -67,6 +81,14 @@ type Join struct {
 	FindOnly bool
 	// AtOnce creates a ticket only if this pass has a turn for it, after everyone who is waiting. Otherwise it is Missing.
 	AtOnce bool
+	// DrawScore is DrawnBand plus the token's draw number, and is used before the opening. 0 is none.
+	DrawScore int64
+	Invite    string
+	// Proof names a proof of work that has been checked, and which counts until ProofExpires.
+	Proof        string
+	ProofExpires time.Time
+	// Address is needed in a room that limits JoinsPerAddress.
+	Address string
 }
 
 // Poll is a visitor asking after their ticket.
@@ -101,6 +123,17 @@ const (
 	Full Outcome = 3
 	// Outdated refuses a join that was judged under other settings.
 	Outdated Outcome = 4
+	// Closed refuses a join from ClosesAt on.
+	Closed Outcome = 5
+	// Bought refuses a user under OncePerUser.
+	Bought Outcome = 6
+	// ProofSpent refuses a proof that was used or has expired.
+	ProofSpent    Outcome = 7
+	InviteUnknown Outcome = 8
+	// InviteSpent refuses a code that is used up or revoked.
+	InviteSpent Outcome = 9
+	// TooOften refuses a join past JoinsPerAddress.
+	TooOften Outcome = 10
 )
 
 // Result answers one request about a ticket.
@@ -110,4 +143,8 @@ type Result struct {
 	// RoomVersion lets a node notice changed settings without asking.
 	RoomVersion string
 	Now         time.Time
+	// Stock is the room's Stock.Left.
+	Stock int64
+	// RetryAt is set with TooOften.
+	RetryAt time.Time
 }

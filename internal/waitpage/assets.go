@@ -21,16 +21,16 @@ func logoURL(base, room, logo string) string {
 }
 
 func (p *Page) serveLogo(c *gin.Context) error {
-	settings, err := p.line.Settings(c.Request.Context(), c.Param("room"))
+	room, err := p.line.Glance(c.Request.Context(), c.Param("room"))
 	if err != nil {
 		return err
 	}
-	logo, err := brand.ParseLogo(settings.Logo)
+	logo, err := brand.ParseLogo(room.Settings.Logo)
 	if err != nil || logo.Image == nil {
 		return problem.New(problem.RouteNotFound, "the room has no logo")
 	}
 	c.Header("Cache-Control", "no-cache")
-	if c.Query("v") == logoVersion(settings.Logo) {
+	if c.Query("v") == logoVersion(room.Settings.Logo) {
 		c.Header("Cache-Control", "public, max-age=86400")
 	}
 	// An SVG that is opened by itself could run scripts as the protected site.

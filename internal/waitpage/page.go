@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
@@ -26,13 +27,16 @@ import (
 
 var (
 	//go:embed web/usher.js
-	clientScript string
+	roomScript string
+	//go:embed web/work.js
+	workScript string
 	//go:embed web/page.js
 	pageScript string
 	//go:embed web/page.css
 	pageStyle string
 
-	script = template.JS(clientScript + pageScript)
+	clientScript = roomScript + workScript
+	script       = template.JS(clientScript + pageScript)
 	// These are the --card of page.css.
 	lightCard, darkCard = brand.Colour{0xff, 0xff, 0xff}, brand.Colour{0x1a, 0x1d, 0x26}
 )
@@ -62,12 +66,13 @@ func New(line *queue.Service, entrance *door.Door, browsers *edge.Edge, layout [
 
 func (p *Page) send(w http.ResponseWriter, r *http.Request, httpStatus int, s *scene) {
 	// A room that is missing, or that this node could not read, gets the plain page.
-	settings, _ := p.line.Settings(r.Context(), s.room)
+	room, _ := p.line.Glance(r.Context(), s.room)
+	settings := &room.Settings
 	words, after := p.wordsFor(r), RetryAfter(s.answer)
 	start := p.noteStart(w, r, s.answer.Ticket)
 	data := layoutData{
 		Room: s.room, Title: cmp.Or(settings.Title, words.texts["title"]), Lang: words.tag.String(), Nonce: rand.Text(),
-		Logo: logoURL(s.base, s.room, settings.Logo), Own: s.status(words, &settings, start, after),
+		Logo: logoURL(s.base, s.room, settings.Logo), Own: s.status(words, &room, start, after),
 	}
 	// Without an icon of its own, a browser would ask the protected site for one.
 	data.Own.Style, data.Own.Script, data.Own.NoIcon = styleWith(settings.Colour), script, "data:,"
@@ -75,6 +80,10 @@ func (p *Page) send(w http.ResponseWriter, r *http.Request, httpStatus int, s *s
 		data.Own.Config = &scriptConfig{
 			Room: s.room, Base: s.base, Title: data.Title, Next: s.next, Reload: s.reload, ReloadInOutage: s.reload && p.door.OpenInOutage,
 			Joined: s.answer.Ticket != nil, CookieUntried: s.answer.New, After: after, Start: start, Texts: words.texts,
+			TakesCodes: takesCodes(&room), Idle: s.state == invite, OpensIn: opensIn(s.answer.Ticket).Milliseconds(),
+		}
+		if s.state == checking {
+			data.Own.Config.After = 0
 		}
 	}
 	var page bytes.Buffer
@@ -90,8 +99,11 @@ func (p *Page) send(w http.ResponseWriter, r *http.Request, httpStatus int, s *s
 	header.Set("Cache-Control", problem.NoStore)
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "same-origin")
+	// A form's redirects are held to form-action too, and the invitation form's can end at next.
+	formTargets := strings.Join(append([]string{"'self'"}, p.edge.Origins()...), " ")
 	header.Set("Content-Security-Policy", fmt.Sprintf("default-src 'none'; script-src 'nonce-%[1]s'; style-src 'self' 'nonce-%[1]s'; "+
-		"img-src 'self' data:; font-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'", data.Nonce))
+		"img-src 'self' data:; font-src 'self' data:; connect-src 'self'; worker-src blob:; base-uri 'none'; form-action %[2]s; frame-ancestors 'self'",
+		data.Nonce, formTargets))
 	if httpStatus == http.StatusTooManyRequests || httpStatus == http.StatusServiceUnavailable {
 		header.Set("Retry-After", strconv.Itoa(after))
 	}

@@ -1,6 +1,7 @@
 package waitpage
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -11,12 +12,17 @@ import (
 	"github.com/usher/usher/internal/door"
 	"github.com/usher/usher/internal/problem"
 	"github.com/usher/usher/internal/route"
+	"github.com/usher/usher/internal/store"
 	"github.com/usher/usher/internal/wire"
+	"github.com/usher/usher/queue"
 )
+
+const maxFormBytes = 4 << 10
 
 // Mount adds the page, the logo and the JavaScript client.
 func (p *Page) Mount(router gin.IRouter) {
 	router.GET("/wait/:room", route.NoStore, route.Handle(p.wait))
+	router.POST("/wait/:room", route.NoStore, route.Handle(p.redeem))
 	router.GET("/wait/:room/logo", route.Handle(p.serveLogo))
 	router.GET("/usher.js", serveClient)
 }
@@ -38,17 +44,61 @@ func waitQuery(next string, joined bool) string {
 	return "?" + query.Encode()
 }
 
-func (p *Page) wait(c *gin.Context) error {
-	r, room, next := c.Request, c.Param("room"), c.Query("next")
-	if next == "" && strings.HasPrefix(c.FullPath(), wire.FrontPrefix) {
+// sceneAt starts the scene of the page at its own address, where links are relative so that they hold under any prefix.
+func (p *Page) sceneAt(c *gin.Context) (*scene, error) {
+	room, next := c.Param("room"), c.Query("next")
+	if store.CheckRoomName(room) != nil {
+		// Unlike a room that is only missing, it can never open.
+		return &scene{base: "..", state: badLink}, store.RoomNotFound(room)
+	} else if next == "" && strings.HasPrefix(c.FullPath(), wire.FrontPrefix) {
 		next = "/"
 	} else if next != "" {
-		if err := p.edge.CheckNext(r, next); err != nil {
-			return p.refuse(c, err, &scene{room: room, base: "..", state: badLink, notice: err.Error()})
+		if err := p.edge.CheckNext(c.Request, next); err != nil {
+			return &scene{room: room, base: "..", state: badLink, notice: err.Error()}, err
 		}
 	}
-	// Addresses are relative, so that they hold under any prefix.
-	s := &scene{room: room, base: "..", next: next, afresh: waitQuery(next, false), refresh: waitQuery(next, false)}
+	afresh := waitQuery(next, false)
+	return &scene{room: room, base: "..", next: next, afresh: afresh, refresh: afresh, redeemAt: afresh}, nil
+}
+
+// redeem takes the invitation form of a browser without JavaScript.
+func (p *Page) redeem(c *gin.Context) error {
+	s, err := p.sceneAt(c)
+	if err != nil {
+		return p.refuse(c, err, s)
+	}
+	r := c.Request
+	if err := p.edge.CheckWrite(r); err != nil {
+		return err
+	}
+	r.Body = http.MaxBytesReader(c.Writer, r.Body, maxFormBytes)
+	visitor := queue.Visitor{Token: gate.Token(r, s.room), Invite: r.PostFormValue("invite"), Address: p.edge.Client(r)}
+	ticket, _, err := p.line.Join(r.Context(), s.room, visitor)
+	if err == nil {
+		http.SetCookie(c.Writer, p.edge.TokenCookie(r, s.room, ticket.Token))
+		c.Header("Location", waitQuery(s.next, true))
+		c.Status(http.StatusSeeOther)
+		return nil
+	}
+	s.answer, s.code = door.Answer{Refusal: err}, problem.Excerpt(visitor.Invite)
+	if held, err := p.line.PollHidden(r.Context(), s.room, visitor.Token); err == nil && held.State != queue.StateEnded {
+		s.answer.Ticket = &held
+	}
+	s.state, s.badCode = stateOf(s.answer), errors.Is(err, queue.ErrInviteRequired) || errors.Is(err, queue.ErrInvalidInvite)
+	if s.badCode && s.answer.Ticket == nil {
+		s.state = invite
+	}
+	return p.refuse(c, err, s)
+}
+
+func (p *Page) wait(c *gin.Context) error {
+	s, err := p.sceneAt(c)
+	if err != nil {
+		return p.refuse(c, err, s)
+	}
+	r, room, next := c.Request, s.room, s.next
+	// A link only fills in the form, since mail scanners follow links and would spend the code.
+	s.code = problem.Excerpt(c.Query("invite"))
 	token := gate.Token(r, room)
 	if token == "" && c.Query("joined") != "" {
 		s.state = cookies
@@ -56,7 +106,7 @@ func (p *Page) wait(c *gin.Context) error {
 		return nil
 	}
 
-	s.answer = p.door.Knock(r.Context(), door.Visitor{Room: room, Token: token, CanWait: true})
+	s.answer = p.door.Knock(r.Context(), door.Visitor{Room: room, Token: token, CanWait: true, Address: p.edge.Client(r)})
 	s.state = stateOf(s.answer)
 	if s.answer.Ticket == nil && s.answer.Refusal != nil {
 		return p.refuse(c, s.answer.Refusal, s)
@@ -101,8 +151,8 @@ func (p *Page) refuse(c *gin.Context, refusal error, s *scene) error {
 }
 
 // InPlaceOf answers a browser at the address that it asked for, on a site that has Usher's routes under FrontPrefix.
-func (p *Page) InPlaceOf(w http.ResponseWriter, r *http.Request, httpStatus int, room string, answer door.Answer) {
-	s := &scene{room: room, answer: answer, state: stateOf(answer), base: wire.FrontPrefix, reload: true}
+func (p *Page) InPlaceOf(w http.ResponseWriter, r *http.Request, httpStatus int, room, uri string, answer door.Answer) {
+	s := &scene{room: room, answer: answer, state: stateOf(answer), base: wire.FrontPrefix, reload: true, redeemAt: WaitURL(room, uri)}
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		// Reloading would send the form again, long after the visitor meant to. They go back to where it came from.
 		s.notice, s.reload, s.next = p.wordsFor(r).texts["unsent"], false, r.Referer()
@@ -110,7 +160,7 @@ func (p *Page) InPlaceOf(w http.ResponseWriter, r *http.Request, httpStatus int,
 			s.next = "/"
 		}
 		s.afresh = WaitURL(room, s.next)
-		s.refresh = s.afresh
+		s.refresh, s.redeemAt = s.afresh, s.afresh
 	}
 	p.send(w, r, httpStatus, s)
 }

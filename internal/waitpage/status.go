@@ -16,16 +16,23 @@ type state string
 
 // The script has one more, "ended". The server puts such a visitor in line again instead.
 const (
-	waiting state = "waiting"
-	paused  state = "paused"
-	closed  state = "closed"
-	turn    state = "turn"
+	prequeue state = "prequeue"
+	waiting  state = "waiting"
+	soldOut  state = "sold_out"
+	paused   state = "paused"
+	closed   state = "closed"
+	turn     state = "turn"
 
 	// In these the visitor has no ticket that is known, and the page keeps trying.
 	joining      state = "joining"
 	shut         state = "shut"
 	full         state = "full"
 	reconnecting state = "reconnecting"
+	limited      state = "limited"
+
+	// In these only the script, or the visitor with a code, can get a ticket.
+	checking state = "checking"
+	invite   state = "invite"
 
 	// In these, trying again unasked would not help.
 	signIn  state = "signin"
@@ -45,8 +52,18 @@ func stateOf(answer door.Answer) state {
 		return paused
 	case answer.Ticket != nil && answer.Ticket.RoomStatus == queue.RoomClosed:
 		return closed
+	case answer.Ticket != nil && answer.Ticket.RoomStatus == queue.RoomSoldOut:
+		return soldOut
+	case answer.Ticket != nil && answer.Ticket.State == queue.StatePrequeue:
+		return prequeue
 	case answer.Ticket != nil:
 		return waiting
+	case code == problem.InviteRequired:
+		return invite
+	case code == problem.ChallengeRequired:
+		return checking
+	case code == problem.RateLimited:
+		return limited
 	case code == problem.MustWait:
 		return joining
 	case code == problem.RoomClosed, code == problem.RoomNotFound:
@@ -73,6 +90,9 @@ type scene struct {
 	reload bool
 	// afresh starts over, and refresh is the same for a browser without JavaScript. Empty is the page's own address.
 	afresh, refresh string
+	// redeemAt is where the invitation form is sent, with code in it. badCode means that this was just refused.
+	redeemAt, code string
+	badCode        bool
 }
 
 // RetryAfter is in how many seconds a visitor who got the answer should ask again.
@@ -83,7 +103,7 @@ func RetryAfter(answer door.Answer) int {
 	case answer.Ticket != nil:
 		return max(1, int(answer.Ticket.PollAfter/time.Second))
 	default:
-		return problem.RetryAfter(problem.CodeOf(answer.Refusal))
+		return problem.RetryAfter(answer.Refusal)
 	}
 }
 
@@ -92,6 +112,8 @@ type status struct {
 	State                                 state
 	Tab, Heading, Detail, Notice, Message string
 	Position, ETA, Kept                   string
+	Countdown, Stock, Odds                string
+	Form                                  codeForm
 	Progress                              int64
 	Onwards, Afresh, Retry, Refresh       string
 	CanGoOn                               bool
@@ -100,6 +122,21 @@ type status struct {
 	Style                                 template.CSS
 	Script                                template.JS
 	NoIcon                                template.URL
+}
+
+type codeForm struct {
+	Shown, Open         bool
+	Action, Code, Error string
+}
+
+// takesCodes reports whether a code could put a visitor ahead.
+func takesCodes(room *queue.Room) bool { return room.Stats.Invites > 0 && !room.Settings.InviteOnly }
+
+func opensIn(ticket *queue.Ticket) time.Duration {
+	if ticket == nil || ticket.State != queue.StatePrequeue {
+		return 0
+	}
+	return ticket.OpensAt.Sub(ticket.AsOf)
 }
 
 // scriptConfig is page.js's config.
@@ -116,19 +153,29 @@ type scriptConfig struct {
 	After         int               `json:"after"`
 	Start         int64             `json:"start"`
 	Texts         map[string]string `json:"texts"`
+	TakesCodes    bool              `json:"takesCodes"`
+	// Idle keeps the script from joining until it is given a code.
+	Idle bool `json:"idle"`
+	// OpensIn is in milliseconds.
+	OpensIn int64 `json:"opensIn"`
 }
 
 // status puts a scene into words. The visitor's furthest position was start.
-func (s *scene) status(w *words, settings *queue.Settings, start int64, after int) *status {
+func (s *scene) status(w *words, room *queue.Room, start int64, after int) *status {
+	settings := &room.Settings
 	shown := &status{
 		State: s.state, Heading: w.texts[string(s.state)+".heading"], Detail: w.texts[string(s.state)+".detail"],
 		Notice: s.notice, Message: settings.Message, Kept: w.keptInWords(time.Duration(settings.KeepPlaceFor)),
 		Onwards: s.next, Afresh: s.afresh, Texts: w.texts,
 	}
 	shown.Tab = shown.Heading
-	if ticket := s.answer.Ticket; ticket != nil && ticket.State == queue.StateWaiting {
-		shown.Position, shown.ETA = w.number(ticket.Position), w.etaInWords(ticket.ETA)
-		shown.Progress = 100 * (start - ticket.Position + 1) / (start + 1)
+	shown.Form = codeForm{Shown: s.state == invite, Open: s.state == invite || s.code != "", Action: s.redeemAt, Code: s.code}
+	if s.badCode {
+		shown.Form.Error = w.texts["code.bad"]
+	}
+	if ticket := s.answer.Ticket; ticket != nil && s.state != turn {
+		shown.describe(w, ticket, start)
+		shown.Form.Shown = (takesCodes(room) || s.code != "") && !ticket.Invited
 	}
 	if s.answer.Earlier != "" {
 		shown.Notice = cmp.Or(s.notice, w.texts[string(s.answer.Earlier)+".detail"]+" "+w.texts["again"])
@@ -146,11 +193,27 @@ func (s *scene) status(w *words, settings *queue.Settings, start int64, after in
 	case signIn, cookies:
 		shown.Retry = w.texts["retry"]
 	}
-	if !s.state.final() {
+	if !s.state.final() && s.state != invite && s.state != checking {
 		shown.Refresh = fmt.Sprint(after)
 		if s.refresh != "" {
 			shown.Refresh += "; url=" + s.refresh
 		}
 	}
 	return shown
+}
+
+// describe agrees with showPlace in page.js.
+func (shown *status) describe(w *words, ticket *queue.Ticket, start int64) {
+	if ticket.Invited {
+		shown.Notice = cmp.Or(shown.Notice, w.texts["code.accepted"])
+	}
+	if ticket.State == queue.StatePrequeue {
+		shown.Countdown = w.countdown(opensIn(ticket))
+		return
+	}
+	shown.Position, shown.ETA = w.number(ticket.Position), w.etaInWords(ticket.ETA)
+	shown.Progress = 100 * (start - ticket.Position + 1) / (start + 1)
+	if ticket.Stock != nil {
+		shown.Stock, shown.Odds = w.number(*ticket.Stock), w.texts["odds."+cmp.Or(string(ticket.Odds), "unknown")]
+	}
 }

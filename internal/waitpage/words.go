@@ -3,6 +3,7 @@ package waitpage
 import (
 	"embed"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -102,4 +103,13 @@ func (w *words) keptInWords(kept time.Duration) string {
 		return w.texts["kept.briefly"]
 	}
 	return w.fill("kept", "{count}", strconv.Itoa(int(kept/unit)), "{unit}", name)
+}
+
+// countdown agrees with its namesake in page.js.
+func (w *words) countdown(left time.Duration) string {
+	if left > 3*day {
+		return w.fill("opens.days", "{count}", strconv.Itoa(int(left/day)))
+	}
+	seconds := int((left + time.Second - 1) / time.Second)
+	return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 }

@@ -27,6 +27,8 @@ type Checkout struct {
 	Maps    *SeatMaps
 	DB      *sqldb.DB
 	Log     *slog.Logger
+
+	stocktaking stocktaking
 }
 
 // Buyer is who asks.
@@ -48,10 +50,33 @@ func admissionID(ticket *queue.Ticket) booking.AdmissionID {
 
 func (c *Checkout) passGate(ctx context.Context, room string, buyer Buyer) (*queue.Ticket, error) {
 	ticket, err := c.Queue.Enter(ctx, room, buyer.TokenFor(room))
-	if err == nil && ticket != nil && ticket.User != "" && buyer.User != "" && ticket.User != buyer.User {
-		return nil, problem.New(problem.WrongUser, "this ticket belongs to another user")
+	switch {
+	case err != nil || ticket == nil || buyer.User == "" || ticket.User == buyer.User:
+		return ticket, err
+	case ticket.User != "":
+		return nil, errWrongUser
+	default:
+		return c.bindIfOnce(ctx, ticket, buyer.User)
 	}
-	return ticket, err
+}
+
+var errWrongUser = problem.New(problem.WrongUser, "this ticket belongs to another user")
+
+// bindIfOnce makes an anonymous ticket the buyer's in a room that allows one purchase each. Otherwise they could get
+// round that by queueing before they sign in. If they have a turn of their own, it is that one which buys.
+func (c *Checkout) bindIfOnce(ctx context.Context, ticket *queue.Ticket, user string) (*queue.Ticket, error) {
+	room, err := c.Queue.Glance(ctx, ticket.Room)
+	if err != nil || !room.Settings.OncePerUser {
+		return ticket, err
+	}
+	own, _, err := c.Queue.Join(ctx, ticket.Room, queue.Visitor{Token: ticket.Token, User: user, AtOnce: true})
+	if errors.Is(err, queue.ErrMustWait) {
+		// The ticket has just ended, or become another user's.
+		return nil, gate.ErrNoTicket
+	} else if err != nil {
+		return nil, err
+	}
+	return c.Queue.Enter(ctx, own.Room, own.Token)
 }
 
 // Reserve holds seats. The turn is stretched first, so that the hold cannot outlive it.
@@ -77,6 +102,7 @@ func (c *Checkout) Reserve(ctx context.Context, buyer Buyer, seatIDs []int64) (b
 	if err != nil {
 		return booking.Reservation{}, err
 	}
+	c.restockIfScarce(ctx, admitted.Room)
 	// A turn that ended while the hold was being written found nothing to release.
 	if now, err := c.Queue.Poll(context.WithoutCancel(ctx), admitted.Room, admitted.Token); err == nil && now.State == queue.StateEnded {
 		c.ReleaseHolds(ctx, now)
@@ -108,5 +134,6 @@ func (c *Checkout) Jobs() []scheduler.Job {
 	return []scheduler.Job{
 		{Name: "hold release", Every: time.Second, Run: c.Booking.ReleaseLapsed},
 		{Name: "checkout completion", Every: time.Second, Run: c.finishStragglers},
+		{Name: "stocktaking", Every: time.Second, Run: c.takeStock},
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 // Run checks an engine that reads its time from the clock. The cases run one after another, each in its own room.
 func Run(t *testing.T, engine store.Store, clock *testenv.Clock) {
-	for _, c := range slices.Concat(roomCases, orderCases, limitCases, absenceCases, gateCases, retryCases, userCases) {
+	for _, c := range slices.Concat(roomCases, orderCases, limitCases, absenceCases, gateCases, retryCases, userCases, drawCases, spendCases) {
 		t.Run(c.name, func(t *testing.T) {
 			c.run(&room{Assertions: require.New(t), t: t, engine: engine, clock: clock, name: "room-" + uuid.NewString()})
 		})
@@ -70,7 +70,7 @@ func (r *room) set(options ...option) {
 }
 
 func (r *room) change() store.RoomChange {
-	return store.RoomChange{Replaces: r.version, Version: rand.Text(), Settings: []byte(`{"message":"é"}`), Rules: r.rules}
+	return store.RoomChange{Replaces: r.version, Version: rand.Text(), Settings: []byte(`{"message":"é"}`), Rules: r.rules, Seed: []byte(rand.Text())}
 }
 
 func (r *room) snapshot() store.Room {

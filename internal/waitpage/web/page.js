@@ -2,7 +2,8 @@
 
 /**
  * @type {{room: string, base: string, title: string, next: string, reload: boolean, reloadInOutage: boolean,
- *   joined: boolean, cookieUntried: boolean, after: number, start: number, texts: Record<string, string>}}
+ *   joined: boolean, cookieUntried: boolean, after: number, start: number, texts: Record<string, string>,
+ *   takesCodes: boolean, idle: boolean, opensIn: number}}
  */
 const config = JSON.parse(part("config").textContent ?? "");
 const { texts } = config;
@@ -10,6 +11,9 @@ const root = part("status");
 const announceEveryMillis = 60000;
 
 let furthest = config.start;
+// The server's opening time, on this device's clock.
+let opensAt = Date.now() + config.opensIn;
+let waiting = new AbortController();
 let turnCameWhileHidden = false;
 let announcedNews = news();
 let announcedPlace = placeInWords();
@@ -36,13 +40,31 @@ function etaInWords({ eta_low_seconds: low, eta_high_seconds: high }) {
   return texts[from === 0 ? "eta.under" : "eta.range"].replace("{low}", `${from}`).replace("{high}", `${to}`).replace("{unit}", texts[unit]);
 }
 
+/** Agrees with countdown in words.go. @param {number} millis */
+function countdown(millis) {
+  const seconds = Math.ceil(millis / 1000);
+  if (seconds > 3 * 86400) return texts["opens.days"].replace("{count}", `${Math.floor(seconds / 86400)}`);
+  const twoDigits = (/** @type {number} */ number) => `${Math.floor(number) % 60}`.padStart(2, "0");
+  return `${Math.floor(seconds / 3600)}:${twoDigits(seconds / 60)}:${twoDigits(seconds)}`;
+}
+
+function tick() {
+  if (part("opening").hidden) return;
+  write("countdown", countdown(Math.max(0, opensAt - Date.now())));
+  if (opensAt <= Date.now() && root.dataset.state === "prequeue") {
+    showState("drawing");
+    announce();
+  }
+}
+
 /** @param {string} state @param {string} [detail] */
 function showState(state, detail = state) {
   root.dataset.state = state;
   write("heading", texts[`${state}.heading`]);
   write("detail", texts[`${detail}.detail`] ?? "");
   const over = ["ended", "cookies", "signin"].includes(state);
-  if (over || state === "turn") part("place").hidden = part("notes").hidden = part("notice").hidden = true;
+  if (over || state === "turn") for (const name of ["opening", "place", "invitation", "notes", "notice"]) part(name).hidden = true;
+  part("work").hidden = state !== "checking";
   const label = state === "ended" ? texts.rejoin : over ? texts.retry : "";
   write("retry", label);
   part("continue").hidden = state !== "turn" || !(config.next || config.reload);
@@ -70,24 +92,65 @@ function showTicket(ticket) {
     if (document.hidden && !turnCameWhileHidden) notify();
     showState("turn");
   } else {
-    const position = ticket.position ?? 1;
-    furthest = Math.max(furthest, position);
-    write("position", position.toLocaleString(document.documentElement.lang));
-    write("eta", etaInWords(ticket));
-    /** @type {HTMLProgressElement} */ (part("progress")).value = Math.floor((100 * (furthest - position + 1)) / (furthest + 1));
-    part("place").hidden = part("notes").hidden = false;
-    showState(ticket.room_status === "paused" || ticket.room_status === "closed" ? ticket.room_status : "waiting");
+    showPlace(ticket);
+    const state = ticket.state === "prequeue" ? "prequeue" : "waiting";
+    showState(["paused", "closed", "sold_out"].includes(ticket.room_status) ? ticket.room_status : state);
   }
   announce();
+}
+
+/** Agrees with describe in status.go. @param {Ticket} ticket */
+function showPlace(ticket) {
+  const number = (/** @type {number} */ value) => value.toLocaleString(document.documentElement.lang);
+  const early = ticket.state === "prequeue";
+  [part("opening").hidden, part("place").hidden, part("notes").hidden] = [!early, early, false];
+  part("invitation").hidden = !!ticket.invited || !(config.takesCodes || typedCode());
+  if (ticket.invited) write("notice", texts["code.accepted"]);
+  if (early) {
+    opensAt = Date.now() + Date.parse(ticket.opens_at ?? "") - Date.parse(ticket.server_time ?? "");
+    return tick();
+  }
+  const position = ticket.position ?? 1;
+  furthest = Math.max(furthest, position);
+  write("position", number(position));
+  write("eta", etaInWords(ticket));
+  /** @type {HTMLProgressElement} */ (part("progress")).value = Math.floor((100 * (furthest - position + 1)) / (furthest + 1));
+  part("chances").hidden = ticket.stock === undefined;
+  write("stock", number(ticket.stock ?? 0));
+  write("odds", texts[`odds.${ticket.odds ?? "unknown"}`]);
+}
+
+/** @param {number} share */
+function showWork(share) {
+  part("invitation").hidden = true;
+  showState("checking");
+  /** @type {HTMLProgressElement} */ (part("work")).value = share;
+  announce();
+}
+
+function typedCode() {
+  return /** @type {HTMLInputElement} */ (part("code")).value.trim();
+}
+
+/** @param {string} refusal */
+function askForCode(refusal) {
+  if (!config.joined) showState("invite");
+  part("invitation").hidden = false;
+  /** @type {HTMLDetailsElement} */ (part("invitation")).open = true;
+  write("refusal", refusal);
+  part("code").focus();
 }
 
 /** Agrees with stateOf in status.go. @param {UsherError} error */
 function showError(error) {
   if (config.reloadInOutage && error.code === "unavailable") setTimeout(goOn, 1000 * error.retryAfter);
-  if (error.code === "ticket_not_found") {
+  if (error.code === "invite_required" || error.code === "invalid_invite") {
+    askForCode(typedCode() && texts["code.bad"]);
+  } else if (error.code === "ticket_not_found") {
     config.cookieUntried ? showState("cookies") : showState("ended", "lost");
   } else {
-    showState({ room_closed: "shut", room_not_found: "shut", room_full: "full", user_required: "signin" }[error.code] ?? (error.transient ? "reconnecting" : "ended"));
+    const states = { room_closed: "shut", room_not_found: "shut", room_full: "full", user_required: "signin", rate_limited: "limited" };
+    showState(states[error.code] ?? (error.transient ? "reconnecting" : "ended"));
   }
   announce();
 }
@@ -97,7 +160,8 @@ function news() {
 }
 
 function placeInWords() {
-  return part("place").hidden ? "" : `${texts.position}: ${part("position").textContent}. ${texts.eta}: ${part("eta").textContent}.`;
+  const names = part("place").hidden ? [] : part("chances").hidden ? ["position", "eta"] : ["position", "eta", "stock", "odds"];
+  return names.map((name) => `${texts[name]}: ${part(name).textContent}.`).join(" ");
 }
 
 /** Tells a screen reader of a new state or message at once, and of a new place once a minute at most. */
@@ -112,7 +176,7 @@ let wantsNotification = false;
 
 function offerNotification() {
   const possible = isSecureContext && "Notification" in window && Notification.permission !== "denied";
-  part("notify").hidden = !possible || part("place").hidden;
+  part("notify").hidden = !possible || part("notes").hidden;
   part("notify").setAttribute("aria-pressed", `${wantsNotification}`);
 }
 
@@ -135,6 +199,28 @@ part("notify").addEventListener("click", async () => {
 });
 offerNotification();
 
-new WaitingRoom(config.room, { base: config.base })
-  .wait({ joined: config.joined, after: config.after, onTicket: showTicket, onError: showError })
-  .then((ticket) => ticket.state === "active" && goOn(), showError);
+const room = new WaitingRoom(config.room, { base: config.base, onWork: showWork });
+
+/** Replaces the wait that is running. @param {{after?: number, invite?: string}} options */
+function wait(options) {
+  waiting.abort();
+  const { signal } = (waiting = new AbortController());
+  room
+    .wait({ ...options, signal, joined: config.joined, onTicket: showTicket, onError: showError })
+    .then((ticket) => ticket.state === "active" && goOn(), (error) => signal.aborted || showError(error));
+}
+
+part("form").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  write("refusal", "");
+  if (!config.joined) return wait({ invite: typedCode() });
+  try {
+    showTicket(await room.join(typedCode()));
+    wait({ after: 1 });
+  } catch (error) {
+    showError(error);
+  }
+});
+
+setInterval(tick, 250);
+if (!config.idle) wait({ after: config.after });

@@ -3,11 +3,17 @@
 /**
  * @typedef {object} Ticket
  * @property {string} token
- * @property {"waiting" | "active" | "ended"} state
- * @property {"open" | "paused" | "closed"} room_status
+ * @property {"prequeue" | "waiting" | "active" | "ended"} state
+ * @property {"open" | "scheduled" | "paused" | "sold_out" | "closed"} room_status
  * @property {string} message
  * @property {number} [poll_after_seconds]
+ * @property {string} [opens_at]
+ * @property {string} [server_time]
  * @property {number} [position]
+ * @property {boolean} [invited]
+ * @property {number} [draw_number]
+ * @property {number} [stock]
+ * @property {?("likely" | "uncertain" | "unlikely")} [odds]
  * @property {?number} [eta_seconds]
  * @property {?number} [eta_low_seconds]
  * @property {?number} [eta_high_seconds]
@@ -18,6 +24,8 @@
 
 const timeoutMillis = 15000;
 const longestBackoffSeconds = 20;
+// A proof can expire in a sleeping phone, or the room ask for more bits meanwhile.
+const mostProofs = 3;
 
 /** A refusal, with Usher's code. The code is "unreachable" if no reply of Usher's arrived. */
 export class UsherError extends Error {
@@ -40,23 +48,38 @@ export class WaitingRoom {
    * @param {string} [options.base] Where Usher is, such as "https://queue.example.com" or "/.usher".
    * @param {() => string | Promise<string>} [options.user] Returns the signed-in user's JWT.
    * @param {Storage} [options.storage] Keeps the token where Usher's cookie would be a third party's: localStorage.
+   * @param {(share: number) => void} [options.onWork] Follows a proof of work from 0 towards 1.
    */
-  constructor(room, { base = "", user, storage } = {}) {
+  constructor(room, { base = "", user, storage, onWork } = {}) {
     this.url = `${base.replace(/\/$/, "")}/v1/rooms/${encodeURIComponent(room)}`;
     this.user = user;
     this.storage = storage;
+    this.onWork = onWork;
     this.joinKey = "";
+    this.proof = "";
   }
 
-  /** Takes a place, or finds the one that this visitor has. @returns {Promise<Ticket>} */
-  async join() {
-    // The key stays until a reply arrives, so that a repeat takes no second place.
+  /**
+   * Takes a place, or finds the one that this visitor has. It does the work if the room asks for a proof.
+   * @param {string} [invite] An invitation code, as it was typed.
+   * @returns {Promise<Ticket>}
+   */
+  async join(invite = "") {
+    // The key and the proof stay until there is a ticket, so that a repeat takes no second place and no more work.
     this.joinKey ||= crypto.getRandomValues(new Uint32Array(6)).join("-");
-    const jwt = await this.user?.();
-    const ticket = await this.send("POST", "/tickets", { "Idempotency-Key": this.joinKey, ...(jwt && { Authorization: `Bearer ${jwt}` }) });
-    this.joinKey = "";
-    this.storage?.setItem(this.url, ticket.token);
-    return ticket;
+    for (let solved = 0; ; solved++) {
+      const jwt = await this.user?.();
+      const headers = { "Idempotency-Key": this.joinKey, ...(jwt && { Authorization: `Bearer ${jwt}` }) };
+      try {
+        const ticket = await this.send("POST", "/tickets", headers, { invite, proof: this.proof });
+        this.joinKey = this.proof = "";
+        this.storage?.setItem(this.url, ticket.token);
+        return ticket;
+      } catch (error) {
+        if (solved === mostProofs || !["challenge_required", "invalid_proof"].includes(error.code)) throw error;
+      }
+      this.proof = await solve(await this.send("GET", "/challenge"), this.onWork);
+    }
   }
 
   /** @param {boolean} [hidden] Keeps the place without using up the turn. @returns {Promise<Ticket>} */
@@ -82,16 +105,17 @@ export class WaitingRoom {
    * @param {(error: UsherError) => void} [options.onError] Gets each transient error.
    * @param {AbortSignal} [options.signal]
    * @param {boolean} [options.joined] The visitor has a ticket already.
+   * @param {string} [options.invite]
    * @param {number} [options.after] Seconds before the first request.
    * @returns {Promise<Ticket>}
    */
-  async wait({ onTicket, onError, signal, joined = false, after = 0 } = {}) {
+  async wait({ onTicket, onError, signal, joined = false, invite, after = 0 } = {}) {
     for (let failures = 0; ; ) {
       await pause(after, signal);
       const hidden = document.hidden;
       let ticket;
       try {
-        ticket = await (joined ? this.poll(hidden) : this.join());
+        ticket = await (joined ? this.poll(hidden) : this.join(invite));
       } catch (error) {
         if (!(error instanceof UsherError && error.transient)) throw error;
         onError?.(error);
@@ -110,15 +134,15 @@ export class WaitingRoom {
     }
   }
 
-  /** @private @param {string} method @param {string} path @param {Record<string, string>} [headers] */
-  async send(method, path, headers = {}) {
+  /** @private @param {string} method @param {string} path @param {Record<string, string>} [headers] @param {Record<string, string>} [fields] */
+  async send(method, path, headers = {}, fields = undefined) {
     const token = this.storage?.getItem(this.url);
     if (token) headers["X-Queue-Token"] = token;
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(), timeoutMillis);
     let response, body;
     try {
-      response = await fetch(this.url + path, { method, headers, credentials: "include", signal: timeout.signal });
+      response = await fetch(this.url + path, { method, headers, body: JSON.stringify(fields), credentials: "include", signal: timeout.signal });
       if (response.status === 204) return undefined;
       body = await response.json();
     } catch {
@@ -126,7 +150,7 @@ export class WaitingRoom {
     } finally {
       clearTimeout(timer);
     }
-    if (response?.ok && body?.state) return body;
+    if (response?.ok && (body?.state || body?.challenge)) return body;
     const retryAfter = Number(response?.headers.get("Retry-After")) || 0;
     throw new UsherError(body?.code ?? "unreachable", body?.detail ?? "Usher did not answer", response?.status, retryAfter);
   }

@@ -9,18 +9,22 @@ const (
 // roomKeyNames are the keys of a room, in the order in which every script gets them. Scripts see each as a variable:
 // "line_users" is LINE_USERS. Tokens are 16 bytes, and times are Unix milliseconds.
 var roomKeyNames = []string{
-	"room",       // HASH: format, version, settings, rules, credit and totals
-	"waiting",    // ZSET: token → score
-	"parked",     // ZSET: token → when it was parked
-	"active",     // SET: admitted tokens
-	"expiry",     // HASH: token → end of its turn
-	"deadlines",  // ZSET: the same, ordered, so that a sweep reads only what is due
-	"offered",    // ZSET: unclaimed token → when it was admitted
-	"ended",      // ZSET: token → when it ended
-	"line",       // HASH: waiting or parked token → record
-	"line_users", // HASH: user → token in line
-	"turns",      // HASH: active or ended token → record; apart from line, so that clearing is one UNLINK
-	"turn_users", // HASH: user → their latest token in turns
+	"room",           // HASH: format, version, settings, rules, credit, totals, seed and stock
+	"waiting",        // ZSET: token → score
+	"parked",         // ZSET: token → when it was parked
+	"active",         // SET: admitted tokens
+	"expiry",         // HASH: token → end of its turn
+	"deadlines",      // ZSET: the same, ordered, so that a sweep reads only what is due
+	"offered",        // ZSET: unclaimed token → when it was admitted
+	"ended",          // ZSET: token → when it ended
+	"line",           // HASH: waiting or parked token → record
+	"line_users",     // HASH: user → token in line
+	"turns",          // HASH: active or ended token → record; apart from line, so that clearing is one UNLINK
+	"turn_users",     // HASH: user → their latest token in turns
+	"buyers",         // SET: users who have completed a turn
+	"invites",        // HASH: code → uses, used and whether it is revoked
+	"allowances",     // HASH: proof or address → how often it has been used
+	"allowance_ends", // ZSET: the same → when that is forgotten
 }
 
 // roomKeys names a room's keys. The braces put them all in one Cluster slot.

@@ -23,14 +23,17 @@ const (
 func parseResults(reply []any) []store.Result {
 	version, _ := reply[0].(string)
 	now, _ := reply[1].(int64)
+	stock, _ := reply[2].(int64)
 	results := make([]store.Result, 0, len(reply)/3)
-	for answer := range slices.Chunk(reply[2:], 3) {
+	for answer := range slices.Chunk(reply[3:], 3) {
 		outcome, _ := answer[0].(int64)
 		packed, _ := answer[1].(string)
 		number, _ := answer[2].(int64)
-		result := store.Result{Outcome: store.Outcome(outcome), RoomVersion: version, Now: time.UnixMilli(now)}
+		result := store.Result{Outcome: store.Outcome(outcome), RoomVersion: version, Now: time.UnixMilli(now), Stock: stock}
 		if packed != "" {
 			result.Ticket = parseTicket([]byte(packed), number)
+		} else if result.Outcome == store.TooOften {
+			result.RetryAt = time.UnixMilli(number)
 		}
 		results = append(results, result)
 	}

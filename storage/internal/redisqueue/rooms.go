@@ -41,6 +41,10 @@ type roomFields struct {
 	Revoked    int64  `redis:"revoked"`
 	Departed   int64  `redis:"departed"`
 	Abandoned  int64  `redis:"abandoned"`
+	Seed       []byte `redis:"seed"`
+	Stock      int64  `redis:"stock"`
+	StockNotes []byte `redis:"stock_notes"`
+	Invites    int64  `redis:"invites"`
 }
 
 // Room implements store.Store.
@@ -61,6 +65,7 @@ func (e *Engine) Room(ctx context.Context, name string) (store.Room, error) {
 	return store.Room{
 		Version: f.Version, Settings: f.Settings, Now: time.UnixMilli(f.Now), Credit: f.Credit,
 		Waiting: f.Waiting, Parked: f.Parked, Active: f.Active,
+		Seed: f.Seed, Stock: store.Stock{Left: f.Stock, Notes: f.StockNotes}, Invites: f.Invites,
 		Totals: store.Totals{
 			Joined: f.Joined, Admitted: f.Admitted, Skipped: f.Skipped, Returned: f.Returned, Withdrawn: f.Withdrawn,
 			Released: f.Released, SlotMillis: f.SlotMillis, WaitMillis: f.WaitMillis,
@@ -79,8 +84,8 @@ func (e *Engine) PutRoom(ctx context.Context, name string, change store.RoomChan
 		}
 	}
 	rules := change.Rules
-	applied, err := e.runForFlag(ctx, putRoomScript, name, append(e.arguments(0),
-		change.Replaces, change.Version, rules.CreditCap,
+	cmd, err := e.run(ctx, putRoomScript, name, append(e.arguments(0),
+		change.Replaces, change.Version, rules.CreditCap, rules.OpensAt, change.Seed,
 		"settings", change.Settings,
 		"rate", rules.RatePerMinute,
 		"max_active", rules.MaxActive,
@@ -88,14 +93,27 @@ func (e *Engine) PutRoom(ctx context.Context, name string, change store.RoomChan
 		"max_active_ttl", rules.MaxActiveTTL.Milliseconds(),
 		"absent_after", rules.AbsentAfter.Milliseconds(),
 		"keep_place_for", rules.KeepPlaceFor.Milliseconds(),
-		"max_waiting", rules.MaxWaiting))
-	if err != nil {
+		"max_waiting", rules.MaxWaiting,
+		"closes_at", rules.ClosesAt,
+		"once_per_user", rules.OncePerUser,
+		"invite_only", rules.InviteOnly,
+		"joins_per_address", rules.JoinsPerAddress))
+	switch {
+	case err != nil:
 		return err
-	}
-	if !applied {
+	case cmd.Val() == "mismatch":
 		return store.ErrVersionMismatch
+	case cmd.Val() == "line_not_empty":
+		return store.ErrLineNotEmpty
+	default:
+		return e.list(ctx, name)
 	}
-	return e.list(ctx, name)
+}
+
+// PutStock implements store.Store.
+func (e *Engine) PutStock(ctx context.Context, room string, stock store.Stock) error {
+	_, err := e.run(ctx, putStockScript, room, append(e.arguments(2), stock.Left, stock.Notes))
+	return err
 }
 
 // list adds the room to the list of rooms. It reads first, so that settings can be changed while Redis is full.

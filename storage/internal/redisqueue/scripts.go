@@ -13,7 +13,7 @@ import (
 //go:embed lua
 var sources embed.FS
 
-// Every script but join runs at maxmemory, so that a full Redis refuses newcomers while its line still drains.
+// Every script but those that add tickets or codes runs at maxmemory, so that a full Redis refuses newcomers while its line still drains.
 const (
 	evenWhenFull = "#!lua flags=allow-oom\n"
 	unlessFull   = "#!lua\n"
@@ -23,8 +23,8 @@ var (
 	getRoomScript   = build(evenWhenFull, "get_room", "room", "credit")
 	putRoomScript   = build(evenWhenFull, "put_room", "room", "credit")
 	clearRoomScript = build(evenWhenFull, "clear_room", "room")
-	joinScript      = build(unlessFull+"local MEMORY_IS_FULL = false\n", "join", "room", "credit", "ticket", "reply", "presence", "admission")
-	rejoinScript    = build(evenWhenFull+"local MEMORY_IS_FULL = true\n", "join", "room", "credit", "ticket", "reply", "presence", "admission")
+	joinScript      = build(unlessFull+"local MEMORY_IS_FULL = false\n", "join", "room", "credit", "ticket", "reply", "presence", "admission", "invite", "terms")
+	rejoinScript    = build(evenWhenFull+"local MEMORY_IS_FULL = true\n", "join", "room", "credit", "ticket", "reply", "presence", "admission", "invite", "terms")
 	pollScript      = build(evenWhenFull, "poll", "room", "ticket", "reply", "presence")
 	checkScript     = build(evenWhenFull, "check", "room", "ticket", "reply", "presence")
 	findScript      = build(evenWhenFull, "find", "room", "ticket", "reply")
@@ -32,6 +32,11 @@ var (
 	endScript       = build(evenWhenFull, "end", "room", "credit", "ticket", "reply", "admission")
 	admitScript     = build(evenWhenFull, "admit", "room", "credit", "ticket", "admission")
 	sweepScript     = build(evenWhenFull, "sweep", "room", "credit", "ticket", "admission")
+
+	putStockScript      = build(evenWhenFull, "put_stock", "room")
+	addInvitesScript    = build(unlessFull, "add_invites", "room", "invite")
+	revokeInvitesScript = build(evenWhenFull, "revoke_invites", "room", "invite")
+	listInvitesScript   = build(evenWhenFull, "list_invites", "room")
 )
 
 // build joins an operation to the shared steps that it uses, and to the key names and constants that Go owns.
@@ -60,6 +65,10 @@ var constants = func() *strings.Replacer {
 		{"OUTAGE_GAP", store.OutageGap.Milliseconds()},
 		{"PRESENCE_STEPS", store.PresenceSteps},
 		{"ARRIVAL_BAND", store.ArrivalBand},
+		{"INVITE_LEAD", store.InviteLead},
+		{"INVITE_BATCH", store.InviteBatch},
+		{"ADDRESS_WINDOW", store.AddressWindow.Milliseconds()},
+		{"NO_STOCK", store.NoStock},
 		{"NO_CAP", store.NoCap},
 		{"WAITING", int64(store.Waiting)},
 		{"PARKED", int64(store.Parked)},
@@ -76,6 +85,12 @@ var constants = func() *strings.Replacer {
 		{"CREATED", int64(store.Created)},
 		{"FULL", int64(store.Full)},
 		{"OUTDATED", int64(store.Outdated)},
+		{"CLOSED", int64(store.Closed)},
+		{"BOUGHT", int64(store.Bought)},
+		{"PROOF_SPENT", int64(store.ProofSpent)},
+		{"INVITE_UNKNOWN", int64(store.InviteUnknown)},
+		{"INVITE_SPENT", int64(store.InviteSpent)},
+		{"TOO_OFTEN", int64(store.TooOften)},
 	} {
 		// Earlier pairs win, so $ENDED_MEMORY is listed before $ENDED.
 		pairs = append(pairs, "$"+constant.name, fmt.Sprint(constant.value))

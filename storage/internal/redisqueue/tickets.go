@@ -17,7 +17,7 @@ func (e *Engine) Join(ctx context.Context, room string, joins []store.Join) ([]s
 		args = append(args, joins[i].Token[:])
 	}
 	for i := range joins {
-		args = append(args, joins[i].User, joins[i].Version, creates(&joins[i]))
+		args = append(args, joins[i].User, joins[i].Version, packTerms(&joins[i]))
 	}
 	results, err := e.runForResults(ctx, joinScript, room, args)
 	if redis.IsOOMError(err) {
@@ -25,17 +25,6 @@ func (e *Engine) Join(ctx context.Context, room string, joins []store.Join) ([]s
 		return e.runForResults(ctx, rejoinScript, room, args)
 	}
 	return results, err
-}
-
-func creates(join *store.Join) string {
-	switch {
-	case join.FindOnly:
-		return "never"
-	case join.AtOnce:
-		return "at_once"
-	default:
-		return "always"
-	}
 }
 
 // Poll implements store.Store.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"gorm.io/gorm/clause"
 
 	"github.com/usher/usher/internal/sqldb"
 	"github.com/usher/usher/internal/store"
@@ -17,30 +18,6 @@ type Engine struct{ db *sqldb.DB }
 
 // New returns an engine on a migrated database.
 func New(db *sqldb.DB) *Engine { return &Engine{db: db} }
-
-// Join implements store.Store.
-func (e *Engine) Join(ctx context.Context, room string, joins []store.Join) (results []store.Result, err error) {
-	err = e.inRoom(ctx, room, func(s *session) error {
-		if err := s.preload(tokensOf(joins, func(j store.Join) uuid.UUID { return j.Token })); err != nil {
-			return err
-		}
-		tickets, outcomes := make([]*ticketRow, len(joins)), make([]store.Outcome, len(joins))
-		for i, join := range joins {
-			if tickets[i], outcomes[i], err = s.join(join); err != nil {
-				return err
-			}
-		}
-		if _, err := s.admit(); err != nil {
-			return err
-		}
-		results = s.results(tickets...)
-		for i := range results {
-			results[i].Outcome = outcomes[i]
-		}
-		return s.addPositions(results)
-	})
-	return results, err
-}
 
 // Poll implements store.Store.
 func (e *Engine) Poll(ctx context.Context, room string, polls []store.Poll) (results []store.Result, err error) {
@@ -98,6 +75,11 @@ func (e *Engine) End(ctx context.Context, room string, token uuid.UUID, ending s
 		if !t.live() || (ending.OnlyIfActive && !t.active()) {
 			return nil
 		}
+		if ending.Reason == store.Completed && t.UserID != "" {
+			if err := s.tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&buyerRow{s.room.ID, t.UserID}).Error; err != nil {
+				return err
+			}
+		}
 		s.end(t, ending.Reason, s.now)
 		_, err := s.admit()
 		return err
@@ -117,7 +99,11 @@ func (e *Engine) Admit(ctx context.Context, room string) (more bool, err error) 
 // Sweep implements store.Store.
 func (e *Engine) Sweep(ctx context.Context, room string) (more bool, err error) {
 	err = e.inRoom(ctx, room, func(s *session) error {
-		more, err = s.sweep()
+		lapsed, err := deleteSome[allowanceRow](s, "name", store.PassSize, s.ofRoom().Where("ends_at <= ?", s.now))
+		if err == nil {
+			more, err = s.sweep()
+		}
+		more = more || lapsed == store.PassSize
 		return err
 	})
 	return more, err

@@ -6,9 +6,13 @@ import (
 	"github.com/usher/usher/internal/store"
 )
 
+func (s *session) admitsNobody() bool {
+	return s.rules.RatePerMinute == 0 || s.scheduled() || s.closed() || s.state.Stock == 0
+}
+
 // freePlaces is how many the credit and the free slots would admit now.
 func (s *session) freePlaces() int64 {
-	if s.rules.RatePerMinute == 0 {
+	if s.admitsNobody() {
 		return 0
 	}
 	places := s.room.creditAt(s.now) / store.AdmissionCost
@@ -21,7 +25,7 @@ func (s *session) freePlaces() int64 {
 // admit promotes the head of the line while credit and slots last, and parks those who are absent when their turn
 // comes. It reports whether it stopped only because the pass was over.
 func (s *session) admit() (bool, error) {
-	if s.rules.RatePerMinute == 0 {
+	if s.admitsNobody() {
 		return false, nil
 	}
 	credit, places := s.room.creditAt(s.now), s.freePlaces()

@@ -1,6 +1,7 @@
 package sqlqueue
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -18,7 +19,7 @@ func (s *session) addPositions(results []store.Result) error {
 			scores = append(scores, result.Ticket.Score)
 		}
 	}
-	if len(scores) == 0 {
+	if len(scores) == 0 || s.scheduled() {
 		return nil
 	}
 	slices.Sort(scores)
@@ -28,13 +29,31 @@ func (s *session) addPositions(results []store.Result) error {
 	if err != nil {
 		return err
 	}
+	ties, err := s.drawnWith(scores)
+	if err != nil {
+		return err
+	}
 	for i := range results {
 		if ticket := &results[i].Ticket; ticket.State.InLine() {
 			at, _ := slices.BinarySearch(scores, ticket.Score)
 			ticket.Position = ahead[at] + 1
+			for _, other := range ties {
+				if other.Score == ticket.Score && bytes.Compare(other.Token, ticket.Token[:]) < 0 {
+					ticket.Position++
+				}
+			}
 		}
 	}
 	return nil
+}
+
+// drawnWith returns the waiting tickets that have one of the sorted scores, if it is from a draw: only those can tie.
+func (s *session) drawnWith(scores []int64) (tickets []ticketRow, err error) {
+	if drawn, _ := slices.BinarySearch(scores, store.ArrivalBand); drawn > 0 {
+		err = s.ticketsBy("usher_tickets_line").Select("score, token").
+			Where("state = ? AND score IN ?", store.Waiting, scores[:drawn]).Find(&tickets).Error
+	}
+	return tickets, err
 }
 
 // countAhead counts the waiting tickets below each of the sorted scores.

@@ -1,6 +1,7 @@
 package sqlqueue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -32,6 +33,7 @@ func (e *Engine) Room(ctx context.Context, name string) (room store.Room, err er
 		room = store.Room{
 			Version: row.Version, Settings: row.Settings, Now: time.UnixMilli(now), Credit: row.creditAt(now),
 			Waiting: row.State.Waiting, Parked: row.State.Parked, Active: row.State.Active, Totals: row.State.Totals,
+			Seed: row.Seed, Stock: store.Stock{Left: row.State.Stock, Notes: row.StockNotes}, Invites: row.State.Invites,
 		}
 		return nil
 	})
@@ -51,6 +53,13 @@ func (e *Engine) PutRoom(ctx context.Context, name string, change store.RoomChan
 		} else if s.room.Version != change.Replaces {
 			return store.ErrVersionMismatch
 		}
+		if opensAt := change.Rules.OpensAt; opensAt != 0 && opensAt != s.rules.OpensAt && !s.scheduled() {
+			if s.state.Waiting+s.state.Parked > 0 {
+				return store.ErrLineNotEmpty
+			} else if err := s.tx.Model(s.room).Update("seed", change.Seed).Error; err != nil {
+				return err
+			}
+		}
 		// Time so far has earned the old rate.
 		s.state.Credit, s.state.CreditAt = min(s.room.creditAt(s.now), change.Rules.CreditCap), s.now
 		s.room.Version, s.room.Rules = change.Version, rulesOf(change.Rules)
@@ -68,10 +77,22 @@ func (e *Engine) createRoom(ctx context.Context, name string, change store.RoomC
 		if err != nil {
 			return err
 		}
-		return tx.Create(&roomRow{
+		row := &roomRow{
 			Name: name, Version: change.Version, Settings: change.Settings, Rules: rulesOf(change.Rules),
-			State: roomState{Credit: change.Rules.CreditCap, CreditAt: now, TickAt: now},
-		}).Error
+			State: roomState{Credit: change.Rules.CreditCap, CreditAt: now, TickAt: now, Stock: store.NoStock},
+		}
+		if change.Rules.OpensAt != 0 {
+			row.Seed = change.Seed
+		}
+		return tx.Create(row).Error
+	})
+}
+
+// PutStock implements store.Store.
+func (e *Engine) PutStock(ctx context.Context, room string, stock store.Stock) error {
+	return e.inRoom(ctx, room, func(s *session) error {
+		s.state.Stock = stock.Left
+		return s.tx.Model(s.room).Update("stock_notes", stock.Notes).Error
 	})
 }
 
@@ -79,7 +100,7 @@ func (e *Engine) createRoom(ctx context.Context, name string, change store.RoomC
 func (e *Engine) ClearRoom(ctx context.Context, name, id string) error {
 	return e.untilDone(ctx, name, func(s *session) (bool, error) {
 		if s.state.ClearedBy != id {
-			s.state.ClearedBy, s.state.ClearedThrough = id, s.lastScore()
+			s.state.ClearedBy, s.state.ClearedThrough = id, s.state.Totals.Joined
 		}
 		return s.purge(s.state.ClearedThrough, store.Waiting, store.Parked)
 	})
@@ -89,10 +110,16 @@ func (e *Engine) ClearRoom(ctx context.Context, name, id string) error {
 func (e *Engine) DeleteRoom(ctx context.Context, name string) error {
 	err := e.untilDone(ctx, name, func(s *session) (bool, error) {
 		done, err := s.purge(math.MaxInt64, store.Ended, store.Waiting, store.Parked, store.Offered, store.Claimed)
-		if err == nil && done {
-			err = s.tx.Delete(s.room).Error
+		if err != nil || !done {
+			return false, err
 		}
-		return done, err
+		buyers, buyersErr := deleteSome[buyerRow](s, "user_id", purgeSize, s.ofRoom())
+		invites, invitesErr := deleteSome[inviteRow](s, "code", purgeSize, s.ofRoom())
+		allowances, allowancesErr := deleteSome[allowanceRow](s, "name", purgeSize, s.ofRoom())
+		if err := cmp.Or(buyersErr, invitesErr, allowancesErr); err != nil || max(buyers, invites, allowances) == purgeSize {
+			return false, err
+		}
+		return true, s.tx.Delete(s.room).Error
 	})
 	if errors.Is(err, store.ErrRoomNotFound) {
 		return nil
@@ -112,10 +139,10 @@ func (e *Engine) untilDone(ctx context.Context, name string, step func(*session)
 
 // purge deletes some tickets, and reports whether that was all. It works from the back of the line, so that whoever
 // is admitted meanwhile is admitted in order.
-func (s *session) purge(throughScore int64, states ...store.State) (bool, error) {
+func (s *session) purge(throughArrival int64, states ...store.State) (bool, error) {
 	budget := purgeSize
 	for _, state := range states {
-		tickets, err := s.fetch(s.ticketsBy("usher_tickets_line").Where("state = ? AND score <= ?", state, throughScore).
+		tickets, err := s.fetch(s.ticketsBy("usher_tickets_line").Where("state = ? AND arrival <= ?", state, throughArrival).
 			Order("score DESC").Limit(budget))
 		if err != nil {
 			return false, err
@@ -129,4 +156,13 @@ func (s *session) purge(throughScore int64, states ...store.State) (bool, error)
 		}
 	}
 	return true, nil
+}
+
+// deleteSome deletes up to so many of the room's rows that the query finds, by their key column, and counts them.
+func deleteSome[Row any](s *session, key string, most int, query *gorm.DB) (int, error) {
+	var keys []string
+	if err := query.Model(new(Row)).Limit(most).Pluck(key, &keys).Error; err != nil || len(keys) == 0 {
+		return 0, err
+	}
+	return len(keys), s.ofRoom().Where(key+" IN ?", keys).Delete(new(Row)).Error
 }

@@ -11,18 +11,22 @@ import (
 // Times and durations in rows are milliseconds.
 
 type roomRow struct {
-	ID       int64
-	Name     string
-	Settings []byte
-	Version  string
-	Rules    rules     `gorm:"embedded"`
-	State    roomState `gorm:"embedded"`
+	ID               int64
+	Name             string
+	Settings         []byte
+	Seed, StockNotes []byte
+	Version          string
+	Rules            rules     `gorm:"embedded"`
+	State            roomState `gorm:"embedded"`
 }
 
 func (roomRow) TableName() string { return "usher_rooms" }
 
 type rules struct {
 	RatePerMinute, CreditCap, MaxActive, ActiveTTL, MaxActiveTTL, AbsentAfter, KeepPlaceFor, MaxWaiting int64
+
+	OpensAt, ClosesAt, JoinsPerAddress int64
+	OncePerUser, InviteOnly            bool
 }
 
 func rulesOf(r store.Rules) rules {
@@ -30,6 +34,7 @@ func rulesOf(r store.Rules) rules {
 		RatePerMinute: r.RatePerMinute, CreditCap: r.CreditCap, MaxActive: r.MaxActive, MaxWaiting: r.MaxWaiting,
 		ActiveTTL: r.ActiveTTL.Milliseconds(), MaxActiveTTL: r.MaxActiveTTL.Milliseconds(),
 		AbsentAfter: r.AbsentAfter.Milliseconds(), KeepPlaceFor: r.KeepPlaceFor.Milliseconds(),
+		OpensAt: r.OpensAt, ClosesAt: r.ClosesAt, JoinsPerAddress: r.JoinsPerAddress, OncePerUser: r.OncePerUser, InviteOnly: r.InviteOnly,
 	}
 }
 
@@ -38,10 +43,11 @@ type roomState struct {
 	Credit, CreditAt int64
 	// TickAt is when Admit last ran, and ResumedAt when it last did so after an outage.
 	TickAt, ResumedAt int64
-	// ClearedBy is the id of the latest clearing, which covers scores up to ClearedThrough.
+	// ClearedBy is the id of the latest clearing, which covers arrivals up to ClearedThrough.
 	ClearedBy               string
 	ClearedThrough          int64
 	Waiting, Parked, Active int64
+	Stock, Invites          int64
 	Totals                  store.Totals `gorm:"embedded"`
 }
 
@@ -55,13 +61,15 @@ func (r *roomRow) creditAt(now int64) int64 {
 const ticketsTable = "usher_tickets"
 
 type ticketRow struct {
-	RoomID    int64  `gorm:"primaryKey;autoIncrement:false"`
-	Token     []byte `gorm:"primaryKey"`
-	UserID    string
-	State     store.State
-	Missed    bool
-	Reason    store.Reason
-	Score     int64
+	RoomID int64  `gorm:"primaryKey;autoIncrement:false"`
+	Token  []byte `gorm:"primaryKey"`
+	UserID string
+	State  store.State
+	Missed bool
+	Reason store.Reason
+	Score  int64
+	// Arrival counts the room's joins up to this one.
+	Arrival   int64
 	JoinedAt  int64
 	SeenAt    int64
 	ChangedAt int64
@@ -87,3 +95,27 @@ func (t *ticketRow) ticket() store.Ticket {
 	}
 	return ticket
 }
+
+type buyerRow struct {
+	RoomID int64  `gorm:"primaryKey;autoIncrement:false"`
+	UserID string `gorm:"primaryKey"`
+}
+
+func (buyerRow) TableName() string { return "usher_buyers" }
+
+type inviteRow struct {
+	RoomID     int64  `gorm:"primaryKey;autoIncrement:false"`
+	Code       string `gorm:"primaryKey"`
+	Uses, Used int64
+	Revoked    bool
+}
+
+func (inviteRow) TableName() string { return "usher_invites" }
+
+type allowanceRow struct {
+	RoomID       int64  `gorm:"primaryKey;autoIncrement:false"`
+	Name         string `gorm:"primaryKey"`
+	Used, EndsAt int64
+}
+
+func (allowanceRow) TableName() string { return "usher_allowances" }

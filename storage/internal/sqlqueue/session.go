@@ -53,7 +53,7 @@ func (e *Engine) inRoom(ctx context.Context, name string, work func(*session) er
 		if err := s.flush(); err != nil || (room.State == before.State && room.Version == before.Version) {
 			return err
 		}
-		return tx.Select("*").Omit("id", "name", "settings").Updates(room).Error
+		return tx.Select("*").Omit("id", "name", "settings", "seed", "stock_notes").Updates(room).Error
 	})
 }
 
@@ -74,9 +74,13 @@ func (e *Engine) readRoom(tx, query *gorm.DB, name string) (*roomRow, int64, err
 	return &room, now, err
 }
 
-func (s *session) tickets() *gorm.DB {
-	return s.tx.Model(&ticketRow{}).Where("room_id = ?", s.room.ID)
-}
+func (s *session) scheduled() bool { return s.now < s.rules.OpensAt }
+
+func (s *session) closed() bool { return s.rules.ClosesAt != 0 && s.now >= s.rules.ClosesAt }
+
+func (s *session) ofRoom() *gorm.DB { return s.tx.Where("room_id = ?", s.room.ID) }
+
+func (s *session) tickets() *gorm.DB { return s.ofRoom().Model(&ticketRow{}) }
 
 func (s *session) ticketsBy(index string) *gorm.DB {
 	return s.tx.Table(s.db.Indexed(ticketsTable, index)).Select("*").Where("room_id = ?", s.room.ID)
@@ -180,7 +184,7 @@ func (s *session) flush() error {
 func (s *session) results(tickets ...*ticketRow) []store.Result {
 	results := make([]store.Result, len(tickets))
 	for i, t := range tickets {
-		results[i] = store.Result{RoomVersion: s.room.Version, Now: time.UnixMilli(s.now)}
+		results[i] = store.Result{RoomVersion: s.room.Version, Now: time.UnixMilli(s.now), Stock: s.state.Stock}
 		if t != nil {
 			results[i].Outcome, results[i].Ticket = store.Found, t.ticket()
 		}

@@ -4,55 +4,6 @@ import (
 	"github.com/usher/usher/internal/store"
 )
 
-func (s *session) join(join store.Join) (*ticketRow, store.Outcome, error) {
-	t, err := s.existing(join)
-	switch {
-	case err != nil:
-		return nil, store.Missing, err
-	case t != nil:
-		s.attend(t, false)
-		return t, store.Found, nil
-	case join.Version != s.room.Version:
-		return nil, store.Outdated, nil
-	case join.FindOnly, join.AtOnce && s.state.Waiting >= min(s.freePlaces(), store.PassSize):
-		return nil, store.Missing, nil
-	case s.state.Waiting+s.state.Parked >= s.rules.MaxWaiting:
-		return nil, store.Full, nil
-	}
-	s.state.Totals.Joined++
-	s.state.Waiting++
-	t = &ticketRow{
-		RoomID: s.room.ID, Token: join.Token[:], UserID: join.User, State: store.Waiting,
-		Score: s.lastScore(), JoinedAt: s.now, SeenAt: s.now, ChangedAt: s.now,
-	}
-	s.save(t)
-	return t, store.Created, nil
-}
-
-func (s *session) lastScore() int64 { return store.ArrivalBand + s.state.Totals.Joined }
-
-func (s *session) existing(join store.Join) (*ticketRow, error) {
-	t, err := s.findRef(store.Ref{Token: join.Token})
-	if err != nil || join.User == "" || (t != nil && (t.UserID != "" || !t.live())) {
-		return t, err
-	}
-	usersOwn, err := s.findRef(store.Ref{User: join.User})
-	if err != nil {
-		return nil, err
-	}
-	if usersOwn.live() {
-		if t == nil || usersOwn.active() || (t.State.InLine() && usersOwn.Score < t.Score) {
-			return usersOwn, nil
-		}
-		s.end(usersOwn, store.Left, s.now)
-	}
-	if t != nil {
-		t.UserID = join.User
-		s.save(t)
-	}
-	return t, nil
-}
-
 // attend notes that a ticket's owner is here. A parked ticket goes back in with its old score.
 func (s *session) attend(t *ticketRow, hidden bool) {
 	switch {

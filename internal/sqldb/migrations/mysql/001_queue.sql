@@ -14,6 +14,15 @@ CREATE TABLE IF NOT EXISTS usher_rooms (
   absent_after    BIGINT        NOT NULL,
   keep_place_for  BIGINT        NOT NULL,
   max_waiting     BIGINT        NOT NULL,
+  opens_at        BIGINT        NOT NULL,
+  closes_at       BIGINT        NOT NULL,
+  once_per_user   BOOLEAN       NOT NULL,
+  invite_only     BOOLEAN       NOT NULL,
+  joins_per_address BIGINT NOT NULL,
+  seed            VARBINARY(255) NULL,
+  stock           BIGINT        NOT NULL,
+  stock_notes     VARBINARY(255) NULL,
+  invites         BIGINT        NOT NULL,
   credit          BIGINT        NOT NULL,
   credit_at       BIGINT        NOT NULL,
   tick_at         BIGINT        NOT NULL,
@@ -46,6 +55,7 @@ CREATE TABLE IF NOT EXISTS usher_tickets (
   missed     BOOLEAN        NOT NULL,
   reason     TINYINT        NOT NULL,
   score      BIGINT         NOT NULL,
+  arrival    BIGINT         NOT NULL,
   joined_at  BIGINT         NOT NULL,
   seen_at    BIGINT         NOT NULL,
   changed_at BIGINT         NOT NULL,
@@ -55,4 +65,29 @@ CREATE TABLE IF NOT EXISTS usher_tickets (
   INDEX usher_tickets_age (state, room_id, changed_at),
   INDEX usher_tickets_expiry (room_id, expires_at),
   INDEX usher_tickets_user (user_id, room_id)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS usher_buyers (
+  room_id BIGINT         NOT NULL,
+  user_id VARBINARY(255) NOT NULL,
+  PRIMARY KEY (room_id, user_id)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS usher_invites (
+  room_id BIGINT        NOT NULL,
+  code    VARBINARY(64) NOT NULL,
+  uses    BIGINT        NOT NULL,
+  used    BIGINT        NOT NULL,
+  revoked BOOLEAN       NOT NULL,
+  PRIMARY KEY (room_id, code)
+) ENGINE = InnoDB;
+
+-- How often a proof or an address has been used, until ends_at.
+CREATE TABLE IF NOT EXISTS usher_allowances (
+  room_id BIGINT        NOT NULL,
+  name    VARBINARY(65) NOT NULL,
+  used    BIGINT        NOT NULL,
+  ends_at BIGINT        NOT NULL,
+  PRIMARY KEY (room_id, name),
+  INDEX usher_allowances_end (room_id, ends_at)
 ) ENGINE = InnoDB;

@@ -8,7 +8,8 @@ CREATE TABLE IF NOT EXISTS usher_concerts (
   room     VARBINARY(63)  NOT NULL,
   hold_ttl BIGINT         NOT NULL,
   views    BIGINT         NOT NULL DEFAULT 0,
-  INDEX usher_concerts_featured (category, views, id)
+  INDEX usher_concerts_featured (category, views, id),
+  INDEX usher_concerts_room (room)
 ) ENGINE = InnoDB CHARACTER SET utf8mb4;
 
 CREATE TABLE IF NOT EXISTS usher_shows (

@@ -14,6 +14,15 @@ CREATE TABLE usher_rooms (
   absent_after    INTEGER NOT NULL,
   keep_place_for  INTEGER NOT NULL,
   max_waiting     INTEGER NOT NULL,
+  opens_at        INTEGER NOT NULL,
+  closes_at       INTEGER NOT NULL,
+  once_per_user   INTEGER NOT NULL,
+  invite_only     INTEGER NOT NULL,
+  joins_per_address INTEGER NOT NULL,
+  seed            BLOB    NULL,
+  stock           INTEGER NOT NULL,
+  stock_notes     BLOB    NULL,
+  invites         INTEGER NOT NULL,
   credit          INTEGER NOT NULL,
   credit_at       INTEGER NOT NULL,
   tick_at         INTEGER NOT NULL,
@@ -46,6 +55,7 @@ CREATE TABLE usher_tickets (
   missed     INTEGER NOT NULL,
   reason     INTEGER NOT NULL,
   score      INTEGER NOT NULL,
+  arrival    INTEGER NOT NULL,
   joined_at  INTEGER NOT NULL,
   seen_at    INTEGER NOT NULL,
   changed_at INTEGER NOT NULL,
@@ -57,3 +67,29 @@ CREATE INDEX usher_tickets_line ON usher_tickets (room_id, state, score, token);
 CREATE INDEX usher_tickets_age ON usher_tickets (state, room_id, changed_at);
 CREATE INDEX usher_tickets_expiry ON usher_tickets (room_id, expires_at);
 CREATE INDEX usher_tickets_user ON usher_tickets (user_id, room_id);
+
+CREATE TABLE usher_buyers (
+  room_id INTEGER NOT NULL,
+  user_id TEXT    NOT NULL,
+  PRIMARY KEY (room_id, user_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE usher_invites (
+  room_id INTEGER NOT NULL,
+  code    TEXT    NOT NULL,
+  uses    INTEGER NOT NULL,
+  used    INTEGER NOT NULL,
+  revoked INTEGER NOT NULL,
+  PRIMARY KEY (room_id, code)
+) STRICT, WITHOUT ROWID;
+
+-- How often a proof or an address has been used, until ends_at.
+CREATE TABLE usher_allowances (
+  room_id INTEGER NOT NULL,
+  name    TEXT    NOT NULL,
+  used    INTEGER NOT NULL,
+  ends_at INTEGER NOT NULL,
+  PRIMARY KEY (room_id, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX usher_allowances_end ON usher_allowances (room_id, ends_at);

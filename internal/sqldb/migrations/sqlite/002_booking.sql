@@ -10,6 +10,7 @@ CREATE TABLE usher_concerts (
   views    INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX usher_concerts_featured ON usher_concerts (category, views, id);
+CREATE INDEX usher_concerts_room ON usher_concerts (room);
 
 CREATE TABLE usher_shows (
   id         INTEGER PRIMARY KEY,

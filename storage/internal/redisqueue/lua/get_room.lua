@@ -9,6 +9,7 @@ for name, value in pairs({
   waiting = call('ZCARD', WAITING),
   parked = call('ZCARD', PARKED),
   active = call('SCARD', ACTIVE),
+  invites = call('HLEN', INVITES),
 }) do
   table.insert(fields, name)
   table.insert(fields, digits(value))

@@ -1,17 +1,18 @@
--- ARGV[2…] the token of each join; then three for each: user or '', version of the settings, and when it may create a
--- ticket: 'always', 'never' or 'at_once'.
+-- ARGV[2…] the token of each join; then three for each: user or '', version of the settings, and its terms.
 -- Reply: see reply.lua.
--- A second run finds the tickets by their tokens.
+-- A second run finds the tickets by their tokens, and those that it moved ahead already there, so it spends nothing.
 
 require_room()
 local joins = (#ARGV - 1) / 4
 local vacancies = MEMORY_IS_FULL and 0 or room.max_waiting - call('HLEN', LINE)
 local in_line_before = call('HMGET', LINE, unpack(ARGV, 2, joins + 1))
 local in_turns_before = call('HMGET', TURNS, unpack(ARGV, 2, joins + 1))
-local last_arrival = $ARRIVAL_BAND + (call('HGET', ROOM, 'joined') or 0)
+local arrivals, once_per_user = unpack(call('HMGET', ROOM, 'joined', 'once_per_user'))
+local last_arrival = $ARRIVAL_BAND + (arrivals or 0)
 
--- New tickets are written together. One that is not yet written has its token and record in `unwritten`.
-local scores, records, unwritten, pending = {}, {}, {}, 0
+-- New tickets are written together. Those of them whose places need no search have their token and record in
+-- `unwritten`: the `tail` that are last in line, or before the opening all.
+local scores, records, unwritten, pending, tail = {}, {}, {}, 0, 0
 local made_for_token, made_for_user = {}, {}
 
 local function write_new_tickets()
@@ -22,29 +23,43 @@ local function write_new_tickets()
   end
 end
 
-local function create(i, token, user)
+local function create(i, token, user, terms)
   vacancies, last_arrival = vacancies - 1, last_arrival + 1
   count('joined', 1)
-  local record = pack(LAYOUT, $WAITING, 0, 0, last_arrival, now, now) .. user
-  scores[pending + 1], scores[pending + 2] = digits(last_arrival), token
+  local score = room.scheduled and terms.draw_score > 0 and terms.draw_score or last_arrival
+  if goes_ahead(terms) then
+    score = score - $INVITE_LEAD
+  end
+  local record = pack(LAYOUT, $WAITING, 0, 0, score, now, now) .. user
+  scores[pending + 1], scores[pending + 2] = digits(score), token
   records[pending + 1], records[pending + 2] = token, record
-  pending, unwritten[i], made_for_token[token] = pending + 2, token .. record, true
+  pending, made_for_token[token] = pending + 2, true
+  if room.scheduled or score == last_arrival then
+    unwritten[i], tail = token .. record, tail + 1
+  end
   if user ~= '' then
     made_for_user[user] = true
     call('HSET', LINE_USERS, user, token)
   end
 end
 
+local function has_bought(user)
+  return once_per_user == '1' and user ~= '' and call('SISMEMBER', BUYERS, user) == 1
+end
+
+-- Returns the join's ticket if it has one, or else perhaps a refusal.
 local function existing(token, user)
   local t = find(token)
   if user == '' or (t and (t.user ~= '' or not is_live(t))) then
     return t
   end
   local users_own = find_by_user(user)
-  if is_live(users_own) then
-    if not t or is_active(users_own) or (in_line(t) and users_own.score < t.score) then
-      return users_own
-    end
+  -- Before the opening, keeping the better of two tickets would tell of the draw, and give a user many chances in it.
+  if is_live(users_own) and (not t or is_active(users_own) or (in_line(t) and (room.scheduled or users_own.score < t.score))) then
+    return users_own
+  elseif has_bought(user) then
+    return nil, $BOUGHT
+  elseif is_live(users_own) then
     end_ticket(users_own, $LEFT, now)
   end
   if t then
@@ -58,45 +73,72 @@ local function has_a_turn_to_spare()
   return call('ZCARD', WAITING) + pending / 2 < min(free_places(), $PASS_SIZE)
 end
 
-local function join(i, token, user, version, creates)
+local function rejoin(t, terms)
+  attend(t, false)
+  if in_line(t) and t.score >= $INVITE_LEAD and goes_ahead(terms) then
+    local refusal = invite_refusal(terms.invite)
+    if refusal then
+      return refusal
+    end
+    spend_invite(terms.invite)
+    t.score = t.score - $INVITE_LEAD
+    index(t)
+    store_record(t)
+  end
+  return $FOUND, t.token
+end
+
+-- Returns the outcome, the token if there is a ticket, and when to try again if that is known.
+local function join(i, token, user, version, terms)
   local repeated = made_for_token[token] or made_for_user[user]
   if repeated then
     write_new_tickets()
-    unwritten = {}
+    unwritten, tail = {}, 0
   end
-  local t = (repeated or user ~= '' or in_line_before[i] or in_turns_before[i]) and existing(token, user)
+  local t, refusal, retry_at
+  if repeated or user ~= '' or in_line_before[i] or in_turns_before[i] then
+    t, refusal = existing(token, user)
+  end
   if t then
-    attend(t, false)
-    return $FOUND, t.token
+    return rejoin(t, terms)
+  elseif refusal then
+    return refusal
   elseif version ~= room.version then
     return $OUTDATED
-  elseif creates == 'never' or (creates == 'at_once' and not has_a_turn_to_spare()) then
+  elseif room.closed then
+    return $CLOSED
+  elseif terms.creates == NEVER or (terms.creates == AT_ONCE and not has_a_turn_to_spare()) then
     return $MISSING
   elseif vacancies <= 0 then
     return $FULL
   end
-  create(i, token, user)
+  refusal, retry_at = spend(terms)
+  if refusal then
+    return refusal, nil, retry_at
+  end
+  create(i, token, user, terms)
   return $CREATED, token
 end
 
-local outcomes, tokens = {}, {}
+local outcomes, tokens, retry_times = {}, {}, {}
 for i = 1, joins do
   local at = joins + 3 * i - 1
-  outcomes[i], tokens[i] = join(i, ARGV[i + 1], ARGV[at], ARGV[at + 1], ARGV[at + 2])
+  outcomes[i], tokens[i], retry_times[i] = join(i, ARGV[i + 1], ARGV[at], ARGV[at + 1], parse_terms(ARGV[at + 2]))
 end
-local place = pending / 2
 write_new_tickets()
 admit()
 
--- The tickets just written are the last in line, so their places need no search, unless admission has reached them.
-place = call('ZCARD', WAITING) - place
+-- A place below 1 means that admission has reached the ticket.
+local place = call('ZCARD', WAITING) - tail
 for i = 1, joins do
   place = unwritten[i] and place + 1 or place
   if unwritten[i] and place > 0 then
-    answer_packed(i, $CREATED, unwritten[i], place)
-  else
-    local t = tokens[i] and find(tokens[i])
+    answer_packed(i, $CREATED, unwritten[i], room.scheduled and 0 or place)
+  elseif tokens[i] then
+    local t = find(tokens[i])
     answer(i, t, t and position(t), outcomes[i])
+  else
+    answer_packed(i, outcomes[i], '', retry_times[i] or 0)
   end
 end
 return finish_reply()

@@ -34,7 +34,7 @@ end
 for i = 1, polls do
   local token = ARGV[i + 1]
   if records[i] then
-    answer_packed(i, $FOUND, token .. records[i], call('ZRANK', WAITING, token) + 1)
+    answer_packed(i, $FOUND, token .. records[i], rank(token))
   else
     answer(i, others[i], others[i] and position(others[i]))
   end

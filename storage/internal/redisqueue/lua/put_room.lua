@@ -1,14 +1,22 @@
--- ARGV[2] the version to replace, or ''; ARGV[3] the new version; ARGV[4] the new credit cap; then field, value pairs.
--- Reply: 1, or 0 if another version is current.
+-- ARGV[2] the version to replace, or ''; ARGV[3] the new version; ARGV[4] the new credit cap; ARGV[5] the new opening
+-- time; ARGV[6] a fresh seed; then field, value pairs.
+-- Reply: 'applied', 'mismatch' if another version is current, or 'line_not_empty'.
 -- A second run finds its own version, and stops.
 
-local replaces, version, credit_cap = ARGV[2], ARGV[3], ARGV[4] + 0
+local replaces, version, credit_cap, opens_at = ARGV[2], ARGV[3], ARGV[4] + 0, ARGV[5] + 0
 
 local current = load_room() and room.version or ''
 if current == version then
-  return 1
+  return 'applied'
 elseif current ~= replaces then
-  return 0
+  return 'mismatch'
+end
+
+if opens_at ~= 0 and not (room and (room.scheduled or room.opens_at == opens_at)) then
+  if call('EXISTS', LINE) == 1 then
+    return 'line_not_empty'
+  end
+  call('HSET', ROOM, 'seed', ARGV[6])
 end
 
 if room then
@@ -16,7 +24,7 @@ if room then
   store_credit(min(credit_now(), credit_cap))
 else
   call('HSET', ROOM, 'format', '$FORMAT', 'credit', ARGV[4], 'credit_at', digits(now), 'tick_at', digits(now),
-    'resumed_at', '0')
+    'resumed_at', '0', 'stock', '$NO_STOCK')
 end
-call('HSET', ROOM, 'version', version, 'credit_cap', ARGV[4], unpack(ARGV, 5))
-return 1
+call('HSET', ROOM, 'version', version, 'credit_cap', ARGV[4], 'opens_at', ARGV[5], unpack(ARGV, 7))
+return 'applied'

@@ -21,5 +21,11 @@ local freed_slots = budget < $PASS_SIZE
 settle_due(PARKED, now - room.keep_place_for)
 settle_due(ENDED, now - $ENDED_MEMORY)
 
+local lapsed = call('ZRANGE', ALLOWANCE_ENDS, '-inf', digits(now), 'BYSCORE', 'LIMIT', '0', '$PASS_SIZE')
+if #lapsed > 0 then
+  call('ZREM', ALLOWANCE_ENDS, unpack(lapsed))
+  call('HDEL', ALLOWANCES, unpack(lapsed))
+end
+
 local more_to_admit = freed_slots and admit()
-return finish((budget == 0 or more_to_admit) and 1 or 0)
+return finish((budget == 0 or #lapsed == $PASS_SIZE or more_to_admit) and 1 or 0)

@@ -1,6 +1,10 @@
+local function admits_nobody()
+  return room.rate == 0 or room.scheduled or room.closed or room.stock == 0
+end
+
 -- How many the credit and the free slots would admit now.
 local function free_places()
-  local places = room.rate == 0 and 0 or floor(credit_now() / $ADMISSION_COST)
+  local places = admits_nobody() and 0 or floor(credit_now() / $ADMISSION_COST)
   if places > 0 and room.max_active ~= $NO_CAP then
     places = min(places, room.max_active - call('SCARD', ACTIVE))
   end
@@ -10,7 +14,7 @@ end
 -- Admits from the head of the line while credit and slots last, parking those who are absent when their turn comes.
 -- Reports whether it stopped only because the pass was over.
 local function admit()
-  if room.rate == 0 then
+  if admits_nobody() then
     return false
   end
   local credit, places = credit_now(), free_places()

@@ -1,10 +1,10 @@
--- A reply is the room's version and the time, then three values for each request: the outcome, the token and record
--- (or ''), and the expiry of an active ticket or else its place.
+-- A reply is the room's version, the time and the stock, then three values for each request: the outcome, the token
+-- and record (or ''), and a number: the expiry of an active ticket, the place of one in line, or when to try again.
 
-local reply = { '', now }
+local reply = { '', now, 0 }
 
 local function answer_packed(i, outcome, packed, number)
-  reply[3 * i], reply[3 * i + 1], reply[3 * i + 2] = outcome, packed, number
+  reply[3 * i + 1], reply[3 * i + 2], reply[3 * i + 3] = outcome, packed, number
 end
 
 local function answer(i, t, place, outcome)
@@ -16,6 +16,6 @@ local function answer(i, t, place, outcome)
 end
 
 local function finish_reply()
-  reply[1] = room.version
+  reply[1], reply[3] = room.version, room.stock
   return finish(reply)
 end

@@ -18,7 +18,8 @@ local room
 -- Loads the room into `room`, and reports whether it exists.
 local function load_room()
   local f = call('HMGET', ROOM, 'format', 'version', 'rate', 'credit_cap', 'max_active', 'active_ttl',
-    'max_active_ttl', 'absent_after', 'keep_place_for', 'max_waiting', 'credit', 'credit_at', 'tick_at', 'resumed_at')
+    'max_active_ttl', 'absent_after', 'keep_place_for', 'max_waiting', 'credit', 'credit_at', 'tick_at', 'resumed_at',
+    'opens_at', 'closes_at', 'stock')
   if not f[1] then
     return false
   end
@@ -28,8 +29,9 @@ local function load_room()
   room = {
     version = f[2], rate = f[3] + 0, credit_cap = f[4] + 0, max_active = f[5] + 0, active_ttl = f[6] + 0,
     max_active_ttl = f[7] + 0, absent_after = f[8] + 0, keep_place_for = f[9] + 0, max_waiting = f[10] + 0,
-    credit = f[11] + 0, credit_at = f[12] + 0, resumed_at = min(f[14] + 0, now),
+    credit = f[11] + 0, credit_at = f[12] + 0, resumed_at = min(f[14] + 0, now), opens_at = f[15] + 0, stock = f[17] + 0,
   }
+  room.scheduled, room.closed = now < room.opens_at, f[16] ~= '0' and now >= f[16] + 0
   -- Nobody could poll during an outage, so absence counts from its end.
   if now - f[13] > $OUTAGE_GAP then
     room.resumed_at = now

@@ -121,6 +121,9 @@ local function end_ticket(t, reason, at)
   end
   count(reason == $COMPLETED and 'completed' or reason == $EXPIRED and 'expired' or reason == $REVOKED and 'revoked'
     or reason == $LEFT and 'departed' or 'abandoned', 1)
+  if reason == $COMPLETED and t.user ~= '' then
+    call('SADD', BUYERS, t.user)
+  end
   t.reason = reason
   move(t, $ENDED, at)
 end
@@ -169,11 +172,19 @@ local function find_by_user(user)
   return token and find(token) or nil
 end
 
+local function rank(token)
+  return room.scheduled and 0 or call('ZRANK', WAITING, token) + 1
+end
+
 local function position(t)
   if t.state == $WAITING then
-    return call('ZRANK', WAITING, t.token) + 1
-  elseif t.state == $PARKED then
-    return call('ZCOUNT', WAITING, '-inf', '(' .. digits(t.score)) + 1
+    return rank(t.token)
+  elseif t.state ~= $PARKED then
+    return 0
   end
-  return 0
+  -- Only the set itself breaks a tie by bytes: Lua compares strings by locale.
+  call('ZADD', WAITING, digits(t.score), t.token)
+  local place = rank(t.token)
+  call('ZREM', WAITING, t.token)
+  return place
 end

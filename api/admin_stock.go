@@ -1,0 +1,37 @@
+package api
+
+import (
+	"encoding/json"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/queue"
+)
+
+func (a *adminRoutes) putStock(c *gin.Context) error {
+	body, err := problem.Body(c.Writer, c.Request)
+	if err != nil {
+		return err
+	}
+	var fields struct {
+		Stock *int64 `json:"stock"`
+		Held  int64  `json:"held"`
+	}
+	if err := problem.Decode(body, &fields); err != nil {
+		return err
+	}
+	// A forgotten field must not reopen a room that has sold out.
+	var sent struct{ Stock json.RawMessage }
+	if json.Unmarshal(body, &sent) != nil || sent.Stock == nil {
+		return problem.Invalid("stock", "is required; null makes it unknown")
+	}
+	var stock *queue.Stock
+	if fields.Stock != nil {
+		stock = &queue.Stock{Left: *fields.Stock, Held: fields.Held}
+	}
+	if err := a.queue.SetStock(c.Request.Context(), c.Param("room"), stock); err != nil {
+		return err
+	}
+	return a.getRoom(c)
+}

@@ -1,0 +1,139 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/store"
+)
+
+const (
+	// codeAlphabet is Crockford's base 32, which has no I, L, O or U. Twelve of them are 60 bits.
+	codeAlphabet = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+	codeLength   = 12
+
+	maxCodesPerCall = 100_000
+	maxCodesPerRoom = 2_000_000
+	maxTypedBytes   = 200
+)
+
+// Invite is an invitation code and how much of it is spent.
+type Invite struct {
+	Code    string `json:"code"`
+	Uses    int64  `json:"uses"`
+	Used    int64  `json:"used"`
+	Revoked bool   `json:"revoked"`
+}
+
+// CreateInvites makes up to 100,000 codes, each good for so many joins. After an error some may exist all the same,
+// known to nobody until they are listed.
+func (s *Service) CreateInvites(ctx context.Context, room string, count, uses int) ([]string, error) {
+	if err := cmp.Or(problem.InRange("count", count, 1, maxCodesPerCall), problem.InRange("uses", uses, 1, maxCount)); err != nil {
+		return nil, err
+	}
+	v, err := s.inspect(ctx, room)
+	if err != nil {
+		return nil, err
+	} else if v.room.Invites+int64(count) > maxCodesPerRoom {
+		return nil, problem.Invalid("count", "would take the room past %d codes; it has %d", maxCodesPerRoom, v.room.Invites)
+	}
+	codes := make([]string, count)
+	for i := range codes {
+		codes[i] = newCode()
+	}
+	for batch := range slices.Chunk(codes, store.InviteBatch) {
+		if err := s.engine.AddInvites(ctx, room, batch, int64(uses)); err != nil {
+			return nil, err
+		}
+	}
+	for i := range codes {
+		codes[i] = grouped(codes[i])
+	}
+	return codes, nil
+}
+
+// Invites lists the room's codes in order, spent and revoked ones too.
+func (s *Service) Invites(ctx context.Context, room string) ([]Invite, error) {
+	invites := []Invite{}
+	for cursor := ""; ; {
+		page, next, err := s.engine.Invites(ctx, room, cursor)
+		if err != nil {
+			return nil, err
+		}
+		for _, invite := range page {
+			invites = append(invites, Invite{grouped(invite.Code), invite.Uses, invite.Used, invite.Revoked})
+		}
+		if cursor = next; cursor == "" {
+			slices.SortFunc(invites, func(a, b Invite) int { return cmp.Compare(a.Code, b.Code) })
+			return slices.CompactFunc(invites, func(a, b Invite) bool { return a.Code == b.Code }), nil
+		}
+	}
+}
+
+// RevokeInvites stops codes from being used again. Tickets that they have made stay. It returns those that the room
+// does not have, as they were given.
+func (s *Service) RevokeInvites(ctx context.Context, room string, codes []string) (unknown []string, err error) {
+	unknown = []string{}
+	for typed := range slices.Chunk(codes, store.InviteBatch) {
+		batch := make([]string, len(typed))
+		for i := range typed {
+			batch[i] = readCode(typed[i])
+		}
+		missing, err := s.engine.RevokeInvites(ctx, room, batch)
+		if err != nil {
+			return nil, err
+		}
+		for i, code := range batch {
+			if slices.Contains(missing, code) {
+				unknown = append(unknown, typed[i])
+			}
+		}
+	}
+	return unknown, nil
+}
+
+func newCode() string {
+	code := make([]byte, codeLength)
+	rand.Read(code)
+	for i := range code {
+		code[i] = codeAlphabet[int(code[i])%len(codeAlphabet)]
+	}
+	return string(code)
+}
+
+func grouped(code string) string { return code[:4] + "-" + code[4:8] + "-" + code[8:] }
+
+// noSuchCode stands for what cannot be a code, so that it is refused like any other unknown one.
+const noSuchCode = "?"
+
+// readCode takes a code as people type or paste it: in any case and width, with anything between the characters, and
+// with letters for the digits that they look like. It returns "" if nothing was typed.
+func readCode(typed string) string {
+	if strings.TrimSpace(typed) == "" {
+		return ""
+	} else if len(typed) > maxTypedBytes {
+		return noSuchCode
+	}
+	code := strings.Map(func(r rune) rune {
+		switch {
+		case r == 'O':
+			return '0'
+		case r == 'I', r == 'L':
+			return '1'
+		case r >= '0' && r <= '9', r >= 'A' && r <= 'Z':
+			return r
+		default:
+			return -1
+		}
+	}, strings.ToUpper(norm.NFKC.String(typed)))
+	if len(code) != codeLength {
+		return noSuchCode
+	}
+	return code
+}

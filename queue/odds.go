@@ -1,0 +1,53 @@
+package queue
+
+import "math"
+
+// Odds are a waiter's chances that something is left for them.
+type Odds string
+
+// The odds. They are empty until there is enough to go on.
+const (
+	OddsLikely    Odds = "likely"
+	OddsUncertain Odds = "uncertain"
+	OddsUnlikely  Odds = "unlikely"
+)
+
+const (
+	// leastTurns must have ended before anything is said.
+	leastTurns = 30
+	// drift allows for those further back buying at another rate than those seen so far.
+	drift = 1.08
+	// deviations of chance are allowed for on either side.
+	deviations = 1.5
+)
+
+// odds are "likely" if the stock outlasts a high estimate of what those ahead and inside will take, and "unlikely" if
+// a low estimate for those ahead alone uses it up.
+func (v *view) odds(position, left int64) Odds {
+	unsold, totals := float64(left+v.sales.Held), v.room.Totals
+	turns := float64(totals.Released - v.sales.ReleasedBefore)
+	if unsold == 0 {
+		return OddsUnlikely
+	} else if turns < leastTurns {
+		return ""
+	}
+	completed, sold := float64(totals.Completed-v.sales.CompletedBefore), float64(v.sales.Sold)
+	if sold == 0 {
+		// The shop has not reported a sale, so each completed turn is taken for one item.
+		sold = completed
+	}
+	basket := min(max(sold/max(completed, 1), 1), 8)
+	noise := func(items float64) float64 { return deviations * math.Sqrt(items*basket) }
+
+	ahead := float64(position-1) * min(v.flow.admissionShare(), 1)
+	most := (ahead + float64(v.room.Active)) * (sold + noise(sold) + basket) / turns * drift
+	least := ahead * max(sold-noise(sold), 0) / turns / drift
+	switch {
+	case left > 0 && most+noise(most) < unsold:
+		return OddsLikely
+	case least-noise(least) >= unsold:
+		return OddsUnlikely
+	default:
+		return OddsUncertain
+	}
+}

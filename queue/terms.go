@@ -1,0 +1,79 @@
+package queue
+
+import (
+	"cmp"
+	"math"
+	"net/netip"
+
+	"github.com/usher/usher/internal/draw"
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/store"
+	"github.com/usher/usher/internal/work"
+)
+
+// prepare judges a newcomer by the room's settings, and adds to their join what those ask of it. A refusal holds only
+// if the store then finds no ticket of theirs.
+func (s *Service) prepare(v *view, visitor *Visitor, join *store.Join) (refusal error) {
+	settings := &v.settings
+	switch {
+	case settings.Mode == ModeClosed:
+		return ErrRoomClosed
+	case settings.RequireUser && visitor.User == "":
+		return ErrUserRequired
+	case settings.InviteOnly && join.Invite == "":
+		return ErrInviteRequired
+	case settings.ChallengeBits > 0 && visitor.Proof == "":
+		return ErrChallengeRequired
+	}
+	if settings.scheduledAt(v.room.Now) {
+		join.DrawScore = store.DrawnBand + draw.Number(v.room.Seed, join.Token)
+	}
+	if settings.JoinsPerIPPerMinute != nil {
+		join.Address = network(visitor.Address)
+	}
+	if settings.ChallengeBits == 0 {
+		return nil
+	}
+	proof, err := work.Check(s.options.Secret, v.name, visitor.Proof, settings.ChallengeBits)
+	join.Proof, join.ProofExpires = proof.ID, proof.Expires
+	return err
+}
+
+// network counts IPv6 by /64, since one subscriber has at least that many addresses.
+func network(address netip.Addr) string {
+	if address = address.Unmap(); address.Is6() {
+		subnet, _ := address.Prefix(64) // It fails only for too many bits.
+		return subnet.String()
+	}
+	return address.String()
+}
+
+// refusalOf explains a join that got no ticket. Missing is for the reason that it was prepared with, if any.
+func (s *Settings) refusalOf(result *store.Result, prepared error) error {
+	inviteCode := problem.InvalidInvite
+	if s.InviteOnly {
+		inviteCode = problem.InviteRequired
+	}
+	switch result.Outcome {
+	case store.Found, store.Created:
+		return nil
+	case store.Full:
+		return ErrRoomFull
+	case store.Closed:
+		return ErrRoomClosed
+	case store.Bought:
+		return ErrAlreadyPurchased
+	case store.ProofSpent:
+		return problem.New(problem.InvalidProof, "the proof's challenge has expired or been used; solve a new one")
+	case store.InviteUnknown:
+		return problem.New(inviteCode, "the room has no such invitation code; check it for a typing mistake")
+	case store.InviteSpent:
+		return problem.New(inviteCode, "the invitation code is used up or has been revoked")
+	case store.TooOften:
+		tooOften := problem.New(problem.RateLimited, "too many have joined from this address in the last minute; try again after Retry-After")
+		tooOften.RetrySeconds = int(math.Ceil(result.RetryAt.Sub(result.Now).Seconds()))
+		return tooOften
+	default:
+		return cmp.Or(prepared, ErrMustWait)
+	}
+}

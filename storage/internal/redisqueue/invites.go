@@ -1,0 +1,55 @@
+package redisqueue
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"slices"
+
+	"github.com/usher/usher/internal/store"
+)
+
+// AddInvites implements store.Store.
+func (e *Engine) AddInvites(ctx context.Context, room string, codes []string, uses int64) error {
+	_, err := e.run(ctx, addInvitesScript, room, withCodes(append(e.arguments(1+len(codes)), uses), codes))
+	return err
+}
+
+// RevokeInvites implements store.Store.
+func (e *Engine) RevokeInvites(ctx context.Context, room string, codes []string) ([]string, error) {
+	cmd, err := e.run(ctx, revokeInvitesScript, room, withCodes(e.arguments(len(codes)), codes))
+	if err != nil {
+		return nil, err
+	}
+	return cmd.StringSlice()
+}
+
+func withCodes(args []any, codes []string) []any {
+	for _, code := range codes {
+		args = append(args, code)
+	}
+	return args
+}
+
+// Invites implements store.Store.
+func (e *Engine) Invites(ctx context.Context, room, cursor string) (page []store.Invite, next string, err error) {
+	const firstAndLast = "0"
+	cmd, err := e.run(ctx, listInvitesScript, room, append(e.arguments(1), cmp.Or(cursor, firstAndLast)))
+	if err != nil {
+		return nil, "", err
+	}
+	reply, err := cmd.StringSlice()
+	if err != nil {
+		return nil, "", err
+	}
+	for pair := range slices.Chunk(reply[:len(reply)-1], 2) {
+		record := []byte(pair[1])
+		page = append(page, store.Invite{
+			Code: pair[0], Uses: int64(binary.BigEndian.Uint32(record)), Used: int64(binary.BigEndian.Uint32(record[4:])), Revoked: record[8] == 1,
+		})
+	}
+	if next = reply[len(reply)-1]; next == firstAndLast {
+		next = ""
+	}
+	return page, next, nil
+}

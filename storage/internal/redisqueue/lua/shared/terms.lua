@@ -1,0 +1,79 @@
+-- What a join brings beside its token, and how it is spent.
+
+local invite_only, joins_per_address = unpack(call('HMGET', ROOM, 'invite_only', 'joins_per_address'))
+
+-- A letter for when the join may create a ticket; then, unless it has none of them, its draw score, its proof's
+-- expiry, and its invitation, proof and address, each after its length. terms.go writes the same layout.
+local ALWAYS, NEVER, AT_ONCE = 'a', 'n', 'o'
+local bare_terms = {}
+for _, creates in ipairs({ ALWAYS, NEVER, AT_ONCE }) do
+  bare_terms[creates] = { creates = creates, bare = true, draw_score = 0, invite = '' }
+end
+
+local function parse_terms(packed)
+  if bare_terms[packed] then
+    return bare_terms[packed]
+  end
+  local creates, draw_score, proof_expires, invite, proof, address = parse('>c1ddBc0Bc0Bc0', packed)
+  return { creates = creates, draw_score = draw_score, proof_expires = proof_expires, invite = invite, proof = proof, address = address }
+end
+
+local function goes_ahead(terms)
+  return terms.invite ~= '' and invite_only == '0'
+end
+
+local function invite_refusal(code)
+  local uses, used, revoked = read_invite(code)
+  if not uses then
+    return $INVITE_UNKNOWN
+  elseif used >= uses or revoked == 1 then
+    return $INVITE_SPENT
+  end
+end
+
+local function spend_invite(code)
+  local uses, used = read_invite(code)
+  write_invite(code, uses, used + 1, 0)
+end
+
+-- Returns how often an allowance has been used, and when it ends. One that is not running would end at `fresh_end`.
+local function read_allowance(name, fresh_end)
+  local ends_at = tonumber(call('ZSCORE', ALLOWANCE_ENDS, name))
+  if ends_at and now < ends_at then
+    return call('HGET', ALLOWANCES, name) + 0, ends_at
+  end
+  return 0, fresh_end
+end
+
+local function write_allowance(name, used, ends_at)
+  call('HSET', ALLOWANCES, name, digits(used))
+  call('ZADD', ALLOWANCE_ENDS, digits(ends_at), name)
+end
+
+-- Spends all that a new ticket needs, or else nothing, and returns the refusal and perhaps when to try again.
+local function spend(terms)
+  if terms.bare then
+    return
+  end
+  local proof, address = 'p' .. terms.proof, 'a' .. terms.address
+  if terms.proof ~= '' and (now >= terms.proof_expires or read_allowance(proof) > 0) then
+    return $PROOF_SPENT
+  end
+  local refusal = terms.invite ~= '' and invite_refusal(terms.invite)
+  if refusal then
+    return refusal
+  end
+  if terms.address ~= '' and joins_per_address ~= '0' then
+    local used, ends_at = read_allowance(address, now + $ADDRESS_WINDOW)
+    if used >= joins_per_address + 0 then
+      return $TOO_OFTEN, ends_at
+    end
+    write_allowance(address, used + 1, ends_at)
+  end
+  if terms.proof ~= '' then
+    write_allowance(proof, 1, terms.proof_expires)
+  end
+  if terms.invite ~= '' then
+    spend_invite(terms.invite)
+  end
+end
