@@ -131,10 +131,10 @@ func (p *Reverse) finish(response *http.Response) error {
 	if asked == "1" || strings.EqualFold(asked, "true") || (v.Completes && response.StatusCode < http.StatusBadRequest) {
 		p.guard.complete(v.request.Context(), v)
 	}
-	if v.Room != "" {
+	if v.Private || asked != "" {
 		keepOutOfCaches(header)
-		p.guard.giveToken(header, v)
 	}
+	p.guard.giveToken(header, v)
 	return nil
 }
 

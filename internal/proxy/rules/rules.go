@@ -99,6 +99,8 @@ type Match struct {
 	Room string
 	// Completes means that the request ends the visitor's turn.
 	Completes bool
+	// Private means that a shared cache must not keep the reply, which can be so even if this client is exempt.
+	Private bool
 	// Concerns are the rooms in which the request can end a turn.
 	Concerns []string
 }
@@ -110,16 +112,17 @@ func (s *Set) Match(uri string, client netip.Addr) (Match, error) {
 		return Match{}, problem.Invalid("path", "must start with /")
 	}
 	t := &target{path: readPath(rawPath), query: query, parameters: readQuery(query)}
-	var guard *rule
-	if !slices.ContainsFunc(s.networks, func(network netip.Prefix) bool { return network.Contains(client) }) {
-		var err error
-		if guard, err = s.guardOf(t); err != nil {
-			return Match{}, err
-		}
+	guard, err := s.guardOf(t)
+	guardedForOthers := guard != nil || err != nil
+	if slices.ContainsFunc(s.networks, func(network netip.Prefix) bool { return network.Contains(client) }) {
+		guard = nil
+	} else if err != nil {
+		return Match{}, err
 	}
 	match := Match{Completes: slices.ContainsFunc(s.complete, func(r rule) bool {
 		return r.mustMatch(t) && (guard == nil || !guard.within(&r))
 	})}
+	match.Private = guardedForOthers || match.Completes
 	if guard != nil {
 		match.Room, match.Concerns = guard.room, []string{guard.room}
 	} else {

@@ -121,11 +121,11 @@ func TestTheMostSpecificRuleWins(t *testing.T) {
 func TestWhichTurnsAPageEnds(t *testing.T) {
 	set := parse(t, "/a=first /b=second /thanks/again=second", "", "/a/done /thanks")
 	for uri, want := range map[string]Match{
-		"/a":            {Room: "first", Concerns: []string{"first"}},
-		"/a/done/7":     {Completes: true, Concerns: []string{"first"}},
-		"/a/done/../x":  {Room: "first", Concerns: []string{"first"}},
-		"/thanks":       {Completes: true, Concerns: []string{"first", "second"}},
-		"/thanks/again": {Room: "second", Concerns: []string{"second"}},
+		"/a":            {Room: "first", Private: true, Concerns: []string{"first"}},
+		"/a/done/7":     {Completes: true, Private: true, Concerns: []string{"first"}},
+		"/a/done/../x":  {Room: "first", Private: true, Concerns: []string{"first"}},
+		"/thanks":       {Completes: true, Private: true, Concerns: []string{"first", "second"}},
+		"/thanks/again": {Room: "second", Private: true, Concerns: []string{"second"}},
 	} {
 		match, err := set.Match(uri, visitor)
 		require.NoError(t, err)
