@@ -59,11 +59,10 @@ func (r *rule) covers(p parameter) bool {
 
 // mustMatch reports whether every server would: the spelling is the rule's own, and no twin of its key says otherwise.
 func (r *rule) mustMatch(t *target) bool {
-	if !hasPrefix(t.path.certain, r.path.certain) {
-		return false
-	} else if r.loose.key == "" {
-		return true
-	}
+	return hasPrefix(t.path.certain, r.path.certain) && (r.loose.key == "" || r.queryMustMatch(t))
+}
+
+func (r *rule) queryMustMatch(t *target) bool {
 	var exact, alike int
 	for pair := range strings.SplitSeq(t.query, "&") {
 		key, value, _ := strings.Cut(pair, "=")

@@ -141,8 +141,15 @@ func (s *Set) guardOf(t *target) (guard *rule, err error) {
 		}
 		if guard == nil {
 			guard = r
-		} else if r.room != guard.room && len(t.path.certain) < len(guard.path.certain) {
+			continue
+		}
+		switch {
+		case r.room == guard.room:
+		case len(t.path.certain) < len(guard.path.certain):
 			return nil, problem.Invalid("path", "is spelt so that it could lead to either of two waiting rooms")
+		case guard.loose.key != "" && (!guard.queryMustMatch(t) || bySpecificity(*guard, *r) == 0):
+			// Otherwise a turn in the quieter room would do for both.
+			return nil, problem.Invalid("query", "could lead to either of two waiting rooms")
 		}
 	}
 	return guard, nil

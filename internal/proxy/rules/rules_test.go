@@ -118,6 +118,16 @@ func TestTheMostSpecificRuleWins(t *testing.T) {
 	}
 }
 
+func TestAQueryCannotPickTheQuieterOfTwoRooms(t *testing.T) {
+	set := parse(t, "/buy?event=2=quiet /buy?event=1=busy /buy?gift=quiet /buy?presale=busy /shop=busy /shop?hall=2=quiet", "", "")
+	guards(t, set, "quiet", "/buy?event=2", "/buy?EVENT=2", "/buy?event=2&gift", "/shop?hall=2&x=1")
+	guards(t, set, "busy", "/buy?event=1", "/buy?event=1&gift", "/shop?hall=1")
+	for _, uri := range []string{"/buy?event=2&event=1", "/buy?gift&presale", "/shop?hall=2&hall=1", "/shop?hall=1&HALL=2", "/shop?x;hall=2"} {
+		_, err := set.Match(uri, visitor)
+		require.ErrorContains(t, err, "query could lead to either of two waiting rooms", uri)
+	}
+}
+
 func TestWhichTurnsAPageEnds(t *testing.T) {
 	set := parse(t, "/a=first /b=second /thanks/again=second", "", "/a/done /thanks")
 	for uri, want := range map[string]Match{
