@@ -31,6 +31,10 @@ func parseRule(text string) (rule, error) {
 	switch {
 	case !strings.HasPrefix(text, "/"):
 		return r, errors.New("a rule starts with a path, such as /checkout")
+	case strings.Contains(text, " /"):
+		return r, errors.New("this looks like several rules: repeat the flag, or put commas between them")
+	case strings.HasSuffix(rawPath, "="):
+		return r, errors.New("a rule's path ends in =; if that is meant, write %3D")
 	case strings.Contains(trimmed+query, "*"):
 		return r, errors.New("a rule has no wildcards: it is a prefix of whole path segments")
 	case len(r.path.certain) != strings.Count(trimmed, "/"):

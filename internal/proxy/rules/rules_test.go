@@ -143,6 +143,14 @@ func TestWhichTurnsAPageEnds(t *testing.T) {
 	}
 }
 
+func TestTyposThatWouldProtectNothingAreRefused(t *testing.T) {
+	for protect, want := range map[string]string{"/checkout==sale": "ends in =", "/a=sale /b=sale": "several rules", "/?a=sale /?b=sale": "several rules"} {
+		_, err := Parse([]string{protect}, nil, nil)
+		require.ErrorContains(t, err, want, protect)
+	}
+	guards(t, parse(t, "/a%3D=sale", "", ""), "sale", "/a=")
+}
+
 func TestBadRulesNameTheirCause(t *testing.T) {
 	for want, flags := range map[string][2]string{
 		"--protect /checkout: the room is missing": {"/checkout"},
