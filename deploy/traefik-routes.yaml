@@ -9,15 +9,36 @@ http:
     # The waiting page polls here. No admin route is under this prefix.
     usher:
       rule: PathPrefix(`/.usher/`)
-      priority: 2
+      priority: 3
       service: usher
+    websockets:
+      rule: HeaderRegexp(`Upgrade`, `(?i)^websocket$`)
+      priority: 2
+      middlewares: [forgeries, only-websocket, usher]
+      service: shop
     shop:
       rule: PathPrefix(`/`)
       priority: 1
-      middlewares: [usher]
+      middlewares: [forgeries, no-upgrade, usher]
       service: shop
 
   middlewares:
+    forgeries:
+      headers:
+        # An empty value removes the header.
+        customRequestHeaders:
+          # Some frameworks route by these instead of by the path that Usher has judged.
+          X-Original-URL: ""
+          X-Rewrite-URL: ""
+          # PHP and CGI read these as Usher's own.
+          Usher_User: ""
+          Usher_Room: ""
+          Usher_Expires_At: ""
+    # A tunnel such as h2c would carry further requests past the gate.
+    no-upgrade:
+      headers: {customRequestHeaders: {Upgrade: ""}}
+    only-websocket:
+      headers: {customRequestHeaders: {Upgrade: websocket}}
     usher:
       forwardAuth:
         address: http://127.0.0.1:8080/v1/forward-auth
