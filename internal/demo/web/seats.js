@@ -13,7 +13,7 @@ export async function seatsPage(concert, show) {
   /** @returns {Promise<Seat[]>} */
   const load = async () => (await call("GET", `/v1/shows/${show.id}/seats`)).seats;
   const seats = await load();
-  const boxes = new Map(seats.map((seat) => [seat.id, el("input", { type: "checkbox", className: "seat", title: nameOf(seat), onchange: total })]));
+  const boxes = new Map(seats.map((seat) => [seat.id, el("input", { type: "checkbox", className: "seat", title: nameOf(seat), ariaLabel: nameOf(seat), onchange: total })]));
   const chosen = () => seats.filter(({ id }) => boxes.get(id)?.checked);
   const basket = el("p", { role: "status" });
   const hold = el("button", { id: "hold", onclick: () => attempt(reserve) }, "Hold these seats");
