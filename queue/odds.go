@@ -16,9 +16,7 @@ const (
 	// leastTurns must have ended before anything is said.
 	leastTurns = 30
 	// drift allows for those further back buying at another rate than those seen so far.
-	drift = 1.08
-	// deviations of chance are allowed for on either side.
-	deviations = 1.5
+	drift = 1.05
 )
 
 // odds are "likely" if the stock outlasts a high estimate of what those ahead and inside will take, and "unlikely" if
@@ -37,7 +35,8 @@ func (v *view) odds(position, left int64) Odds {
 		sold = completed
 	}
 	basket := min(max(sold/max(completed, 1), 1), 8)
-	noise := func(items float64) float64 { return deviations * math.Sqrt(items*basket) }
+	// One standard deviation of chance, in what has been seen and again in what is to come.
+	noise := func(items float64) float64 { return math.Sqrt(items * basket) }
 
 	ahead := float64(position-1) * min(v.flow.admissionShare(), 1)
 	most := (ahead + float64(v.room.Active)) * (sold + noise(sold) + basket) / turns * drift

@@ -109,6 +109,10 @@ func inParallel(n int, work func(i int)) {
 
 type ticket struct {
 	Token, Room, State, Reason, Message, Pass string
+	Invited                                   bool
+	DrawNumber                                *int64 `json:"draw_number"`
+	Stock                                     *int
+	Odds                                      *string
 	Position                                  int
 	ETA                                       *int      `json:"eta_seconds"`
 	ETALow                                    *int      `json:"eta_low_seconds"`

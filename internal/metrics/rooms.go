@@ -20,6 +20,7 @@ var (
 	active    = roomDesc("active", "Turns in progress.")
 	rate      = roomDesc("rate_per_minute", "The rate_per_minute setting.")
 	maxActive = roomDesc("max_active", "The max_active setting, if there is one.")
+	stock     = roomDesc("stock", "What is left to sell, if it is known.")
 	limitedBy = roomDesc("limited_by", "1 for what holds admission back.", "limit")
 	joined    = roomDesc("joined_total", "Tickets issued.")
 	admitted  = roomDesc("admitted_total", "Admissions, unclaimed ones too.")
@@ -37,7 +38,7 @@ func Rooms(service *queue.Service) prometheus.Collector { return roomCollector{s
 type roomCollector struct{ queue *queue.Service }
 
 func (roomCollector) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{storeUp, waiting, parked, active, rate, maxActive, limitedBy, joined, admitted, waited, ended} {
+	for _, desc := range []*prometheus.Desc{storeUp, waiting, parked, active, rate, maxActive, stock, limitedBy, joined, admitted, waited, ended} {
 		descriptions <- desc
 	}
 }
@@ -65,6 +66,9 @@ func (c roomCollector) Collect(out chan<- prometheus.Metric) {
 		gauge(rate, int64(room.Settings.RatePerMinute), name)
 		if limit := room.Settings.MaxActive; limit != nil {
 			gauge(maxActive, int64(*limit), name)
+		}
+		if stats.Stock != nil {
+			gauge(stock, *stats.Stock, name)
 		}
 		gauge(limitedBy, 1, name, stats.LimitedBy)
 		counter(joined, stats.JoinedTotal, name)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/waitpage"
 	"github.com/usher/usher/internal/wire"
 )
 
@@ -145,6 +146,11 @@ func (p *Reverse) fail(w http.ResponseWriter, r *http.Request, err error) {
 		})
 	}
 	p.guard.giveToken(w.Header(), visitOf(r))
+	if waitpage.IsBrowser(r) {
+		w.Header().Set("Cache-Control", problem.NoStore)
+		http.Error(w, "The site did not answer. Please try again in a moment.", http.StatusBadGateway)
+		return
+	}
 	problem.Write(w, problem.New(problem.BadGateway, "the site did not answer; the request may or may not have reached it"))
 }
 

@@ -13,6 +13,10 @@ export async function seatsPage(concert, show) {
   /** @returns {Promise<Seat[]>} */
   const load = async () => (await call("GET", `/v1/shows/${show.id}/seats`)).seats;
   const seats = await load();
+  /** @type {{reservations: Reservation[]}} */
+  const { reservations } = await call("GET", "/v1/reservations");
+  const held = reservations.find(({ state, show_id }) => state === "held" && show_id === show.id);
+  if (held) return [paymentCard(concert, seats.filter(({ id }) => held.seat_ids.includes(id)), held)];
   const boxes = new Map(seats.map((seat) => [seat.id, el("input", { type: "checkbox", className: "seat", title: nameOf(seat), ariaLabel: nameOf(seat), onchange: total })]));
   const chosen = () => seats.filter(({ id }) => boxes.get(id)?.checked);
   const basket = el("p", { role: "status" });

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher/usher/internal/testenv"
+	"github.com/usher/usher/queue"
+)
+
+func TestRunningAnOnSale(t *testing.T) {
+	t.Parallel()
+	s := serve(t, testenv.Stack{})
+	s.Contains(s.room("set", "sale", "--opens-at", "+1h", "--rate-per-minute", "0"), "Limited by: opens_at")
+	early := s.join()
+	verify := func(flags ...string) (string, error) {
+		return usher(t, append([]string{"draw", "verify", "--token", strings.ToUpper(early.Token)}, flags...)...)
+	}
+	output, err := verify("--server", s.url(), "--room", "sale")
+	s.Error(err)
+	s.Regexp(`Save the commitment until then: [0-9a-f]{64}\n`, output)
+
+	settings := s.roomJSON("set", "sale", "--opens-at", "none", "--closes-at", "2090-01-01 12:00 +02:00", "--once-per-user",
+		"--invite-only", "--joins-per-ip-per-minute", "5", "--challenge-bits", "16").Settings
+	s.Equal("2090-01-01T10:00:00Z", settings.ClosesAt.Format(time.RFC3339))
+	s.True(settings.OncePerUser && settings.InviteOnly && *settings.JoinsPerIPPerMinute == 5 && settings.ChallengeBits == 16)
+	output, err = verify("--server", s.url(), "--room", "sale")
+	s.NoError(err, output)
+	s.Contains(output, "The ticket was shown the same number.")
+
+	var published queue.Draw
+	_, body := s.call("GET", "/v1/rooms/sale/draw")
+	s.NoError(json.Unmarshal([]byte(body), &published))
+	output, err = verify("--seed", published.Seed, "--commitment", published.Commitment, "--draw-number", "7")
+	s.Error(err)
+	s.Contains(output, "was shown the draw number 7, but")
+	output, err = verify("--seed", published.Commitment, "--commitment", published.Commitment)
+	s.Error(err)
+	s.Contains(output, "not the one that was committed to")
+
+	s.Contains(s.room("stock", "sale", "0"), "0 in stock. Limited by: stock")
+	s.Nil(s.roomJSON("stock", "sale", "unknown").Stats.Stock)
+
+	invite := func(args ...string) string {
+		output, err := usher(t, append([]string{"invite", "--server", s.url(), "--data-dir", s.dir}, args...)...)
+		s.NoError(err, output)
+		return output
+	}
+	codes := strings.Fields(invite("create", "sale", "--count", "3", "--uses", "2"))
+	s.Equal("Revoked 1\n", invite("revoke", "sale", codes[1]))
+	s.Contains(invite("list", "sale"), fmt.Sprintf("\n%s,2,0,true\n", codes[1]))
+	s.Equal("Revoked 3\n", invite("revoke", "sale", "--all"))
+}
+
+func TestTimesAsOperatorsTypeThem(t *testing.T) {
+	now := time.Date(2027, 5, 1, 9, 45, 0, 0, time.UTC)
+	for _, typed := range []string{"+15m", "2027-05-01t10:00:00z", "2027-05-01 10:00z", "2027-05-01 10:00:00 utc"} {
+		require.Equal(t, "2027-05-01T10:00:00Z", spellTime(typed, now), typed)
+	}
+	require.Equal(t, "2027-05-01 10:00", spellTime("2027-05-01 10:00", now), "with no zone it is left to be refused")
+}
