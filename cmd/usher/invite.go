@@ -71,7 +71,8 @@ func (c *inviteRevoke) Run(ctx context.Context, parent *inviteCommand, admin cli
 	outcome, err := admin.RevokeInvites(ctx, c.Room, c.Codes, c.All)
 	if err != nil {
 		return err
-	} else if parent.JSON {
+	}
+	if parent.JSON {
 		err = printJSON(outcome)
 	} else {
 		_, err = fmt.Println("Revoked", outcome.Revoked)

@@ -35,7 +35,7 @@ func TestThePageGoesThroughAnOnSale(t *testing.T) {
 	tab.Shows(heading, "You’re in the draw")
 	// The server's clock is nowhere near the browser's.
 	s.Regexp(`^(1:00:00|0:5\d:\d\d)$`, tab.Eval(`document.getElementById("usher-countdown").textContent`))
-	s.NotContains(tab.Eval("document.body.innerText"), "Your place in line")
+	s.NotRegexp("Your place in line|Use code", tab.Eval("document.body.innerText"))
 	tab.Shoot("prequeue")
 
 	s.patchRoom(fmt.Sprintf(`{"opens_at": %q}`, s.in(time.Second)))

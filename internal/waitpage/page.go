@@ -80,7 +80,7 @@ func (p *Page) send(w http.ResponseWriter, r *http.Request, httpStatus int, s *s
 		data.Own.Config = &scriptConfig{
 			Room: s.room, Base: s.base, Title: data.Title, Next: s.next, Reload: s.reload, ReloadInOutage: s.reload && p.door.OpenInOutage,
 			Joined: s.answer.Ticket != nil, CookieUntried: s.answer.New, After: after, Start: start, Texts: words.texts,
-			TakesCodes: takesCodes(&room), Idle: s.state == invite, OpensIn: opensIn(s.answer.Ticket).Milliseconds(),
+			TakesCodes: s.takesCodes(&room), Idle: s.state == invite, OpensIn: opensIn(s.answer.Ticket).Milliseconds(),
 		}
 		if s.state == checking {
 			data.Own.Config.After = 0

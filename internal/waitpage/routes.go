@@ -50,7 +50,8 @@ func (p *Page) sceneAt(c *gin.Context) (*scene, error) {
 	if store.CheckRoomName(room) != nil {
 		// Unlike a room that is only missing, it can never open.
 		return &scene{base: "..", state: badLink}, store.RoomNotFound(room)
-	} else if next == "" && strings.HasPrefix(c.FullPath(), wire.FrontPrefix) {
+	}
+	if next == "" && strings.HasPrefix(c.FullPath(), wire.FrontPrefix) {
 		next = "/"
 	} else if next != "" {
 		if err := p.edge.CheckNext(c.Request, next); err != nil {

@@ -130,7 +130,9 @@ type codeForm struct {
 }
 
 // takesCodes reports whether a code could put a visitor ahead.
-func takesCodes(room *queue.Room) bool { return room.Stats.Invites > 0 && !room.Settings.InviteOnly }
+func (s *scene) takesCodes(room *queue.Room) bool {
+	return (room.Stats.Invites > 0 || s.code != "") && !room.Settings.InviteOnly
+}
 
 func opensIn(ticket *queue.Ticket) time.Duration {
 	if ticket == nil || ticket.State != queue.StatePrequeue {
@@ -175,7 +177,7 @@ func (s *scene) status(w *words, room *queue.Room, start int64, after int) *stat
 	}
 	if ticket := s.answer.Ticket; ticket != nil && s.state != turn {
 		shown.describe(w, ticket, start)
-		shown.Form.Shown = (takesCodes(room) || s.code != "") && !ticket.Invited
+		shown.Form.Shown = s.takesCodes(room) && !ticket.Invited
 	}
 	if s.answer.Earlier != "" {
 		shown.Notice = cmp.Or(s.notice, w.texts[string(s.answer.Earlier)+".detail"]+" "+w.texts["again"])

@@ -104,7 +104,7 @@ function showPlace(ticket) {
   const number = (/** @type {number} */ value) => value.toLocaleString(document.documentElement.lang);
   const early = ticket.state === "prequeue";
   [part("opening").hidden, part("place").hidden, part("notes").hidden] = [!early, early, false];
-  part("invitation").hidden = !!ticket.invited || !(config.takesCodes || typedCode());
+  part("invitation").hidden = !!ticket.invited || !config.takesCodes;
   if (ticket.invited) write("notice", texts["code.accepted"]);
   if (early) {
     opensAt = Date.now() + Date.parse(ticket.opens_at ?? "") - Date.parse(ticket.server_time ?? "");
