@@ -20,6 +20,9 @@ func (a *adminRoutes) createInvites(c *gin.Context) error {
 		return err
 	}
 	codes, err := a.queue.CreateInvites(c.Request.Context(), c.Param("room"), body.Count, body.Uses)
+	if err == nil {
+		route.Changed(c, "create_invites", route.Nothing, body)
+	}
 	return route.Reply(c, http.StatusCreated, struct {
 		Codes []string `json:"codes"`
 	}{codes}, err)
@@ -61,6 +64,9 @@ func (a *adminRoutes) revokeInvites(c *gin.Context) error {
 		}
 	}
 	unknown, err := a.queue.RevokeInvites(ctx, room, body.Codes)
+	if err == nil {
+		route.Changed(c, "revoke_invites", route.Nothing, counted{"revoked": int64(len(body.Codes) - len(unknown))})
+	}
 	return route.Reply(c, http.StatusOK, struct {
 		Revoked int      `json:"revoked"`
 		Unknown []string `json:"unknown"`

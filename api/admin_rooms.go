@@ -1,13 +1,15 @@
 package api
 
 import (
-	"encoding/json"
+	"cmp"
+	"math"
 	"net/http"
 	"strings"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/route"
 	"github.com/usher/usher/internal/store"
 	"github.com/usher/usher/queue"
 )
@@ -33,10 +35,7 @@ func (a *adminRoutes) getRoom(c *gin.Context) error {
 }
 
 func (a *adminRoutes) putRoom(c *gin.Context) error {
-	return a.editRoom(c, func(room *queue.Room, body []byte) error {
-		room.Settings = queue.DefaultSettings()
-		return problem.Decode(body, &room.Settings)
-	})
+	return a.editRoom(c, func(room *queue.Room, body []byte) error { return replaceSettings(&room.Settings, body) })
 }
 
 func (a *adminRoutes) patchRoom(c *gin.Context) error {
@@ -53,48 +52,42 @@ func (a *adminRoutes) editRoom(c *gin.Context, edit func(room *queue.Room, body 
 	if err != nil {
 		return err
 	}
-	var created bool
+	var before, after namedSettings
 	room, err := a.queue.EditRoom(c.Request.Context(), c.Param("room"), func(room *queue.Room) error {
-		created = room.Version == ""
-		if err := edit(room, body); err != nil {
-			return err
+		if before = nil; room.Version != "" {
+			before = forAudit(room.Settings)
 		}
-		return checkPreconditions(c, room)
+		err := edit(room, body)
+		after = forAudit(room.Settings)
+		return cmp.Or(err, checkPreconditions(c, room))
 	})
 	if err != nil {
 		return err
 	}
-	sendRoom(c, createdOrOK(created), &room)
+	sendRoom(c, createdOrOK(before == nil), &room)
+	noteEdit(c, before, after)
 	return nil
 }
 
-// patchSettings changes the settings that the body names. A null restores the default.
-func patchSettings(settings *queue.Settings, body []byte) error {
-	if err := problem.Decode(body, settings); err != nil {
-		return err
-	}
-	var named, defaults map[string]json.RawMessage
-	if err := problem.Decode(body, &named); err != nil {
-		return err
-	}
-	if err := convert(queue.DefaultSettings(), &defaults); err != nil {
-		return err
-	}
-	restored := map[string]json.RawMessage{}
-	for name, value := range named {
-		if string(value) == "null" {
-			restored[name] = defaults[strings.ToLower(name)]
-		}
-	}
-	return convert(restored, settings)
-}
-
-func convert[From, To any](from From, to *To) error {
-	encoded, err := json.Marshal(from)
+// forecast takes what the query leaves out from the room.
+func (a *adminRoutes) forecast(c *gin.Context) error {
+	room, err := a.queue.Room(c.Request.Context(), c.Param("room"))
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(encoded, to)
+	rate, err := route.Number(c, "rate_per_minute", int64(room.Stats.RatePerMinute), 0, math.MaxInt32)
+	maxActive := room.Settings.MaxActive
+	if c.Query("max_active") == "none" {
+		maxActive = nil
+	} else if c.Query("max_active") != "" {
+		limit, limitErr := route.Number(c, "max_active", 0, 0, math.MaxInt32)
+		maxActive, err = new(int(limit)), cmp.Or(err, limitErr)
+	}
+	if err != nil {
+		return err
+	}
+	forecast, err := a.queue.Preview(c.Request.Context(), room.Name, int(rate), maxActive)
+	return route.Reply(c, http.StatusOK, forecast, err)
 }
 
 func (a *adminRoutes) deleteRoom(c *gin.Context) error {
@@ -108,16 +101,25 @@ func (a *adminRoutes) deleteRoom(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
+	route.Changed(c, "delete", forAudit(room.Settings), route.Nothing)
 	c.Status(http.StatusNoContent)
 	return nil
 }
 
 func (a *adminRoutes) clearRoom(c *gin.Context) error {
-	if err := a.queue.ClearRoom(c.Request.Context(), c.Param("room")); err != nil {
+	room, err := a.queue.Room(c.Request.Context(), c.Param("room"))
+	if err == nil {
+		err = a.queue.ClearRoom(c.Request.Context(), room.Name)
+	}
+	if err != nil {
 		return err
 	}
+	route.Changed(c, "clear", counted{"in_line": room.Stats.Waiting + room.Stats.Parked}, counted{"in_line": 0})
 	return a.getRoom(c)
 }
+
+// counted is a value in the audit log that is only numbers.
+type counted map[string]int64
 
 func sendRoom(c *gin.Context, status int, room *queue.Room) {
 	c.Header("ETag", `"`+room.Version+`"`)

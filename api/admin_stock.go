@@ -6,6 +6,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/route"
 	"github.com/usher/usher/queue"
 )
 
@@ -30,8 +31,13 @@ func (a *adminRoutes) putStock(c *gin.Context) error {
 	if fields.Stock != nil {
 		stock = &queue.Stock{Left: *fields.Stock, Held: fields.Held}
 	}
-	if err := a.queue.SetStock(c.Request.Context(), c.Param("room"), stock); err != nil {
+	before, err := a.queue.Room(c.Request.Context(), c.Param("room"))
+	if err == nil {
+		err = a.queue.SetStock(c.Request.Context(), before.Name, stock)
+	}
+	if err != nil {
 		return err
 	}
+	route.Changed(c, "stock", map[string]*int64{"stock": before.Stats.Stock}, map[string]*int64{"stock": fields.Stock}).Routine = true
 	return a.getRoom(c)
 }

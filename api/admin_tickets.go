@@ -2,7 +2,10 @@ package api
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -17,13 +20,33 @@ type ticketRef struct {
 	UserID string `json:"user_id"`
 }
 
-func (a *adminRoutes) ending(end ticketAction) func(*gin.Context) error {
+// adminTicketReply adds what a ticket's owner knows already.
+type adminTicketReply struct {
+	*ticketReply
+	UserID   string    `json:"user_id,omitzero"`
+	JoinedAt time.Time `json:"joined_at"`
+}
+
+func sendTicket(c *gin.Context, ticket *queue.Ticket, err error) error {
+	return route.Reply(c, http.StatusOK, adminTicketReply{replyOf(ticket), ticket.User, ticket.JoinedAt}, err)
+}
+
+func (a *adminRoutes) lookUp(c *gin.Context) error {
+	var ref ticketRef
+	if err := route.Bind(c, &ref); err != nil {
+		return err
+	}
+	ticket, err := a.find(c, ref)
+	return sendTicket(c, &ticket, err)
+}
+
+func (a *adminRoutes) ending(name string, end ticketAction) func(*gin.Context) error {
 	return func(c *gin.Context) error {
 		var ref ticketRef
 		if err := route.Bind(c, &ref); err != nil {
 			return err
 		}
-		return a.act(c, ref, end)
+		return a.act(c, ref, name, end)
 	}
 }
 
@@ -39,25 +62,45 @@ func (a *adminRoutes) extend(c *gin.Context) error {
 	if body.Until.IsZero() {
 		return problem.Invalid("until", "is required")
 	}
-	return a.act(c, ticketRef{body.Token, body.UserID}, func(ctx context.Context, room, token string) (queue.Ticket, error) {
+	return a.act(c, ticketRef{body.Token, body.UserID}, "extend", func(ctx context.Context, room, token string) (queue.Ticket, error) {
 		return a.queue.Extend(ctx, room, token, body.Until.Time)
 	})
 }
 
-func (a *adminRoutes) act(c *gin.Context, ref ticketRef, action ticketAction) (err error) {
+func (a *adminRoutes) find(c *gin.Context, ref ticketRef) (ticket queue.Ticket, err error) {
 	if (ref.Token == "") == (ref.UserID == "") {
-		return problem.Invalid("token", "or user_id is required, but not both")
+		return ticket, problem.Invalid("token", "or user_id is required, but not both")
 	}
 	ctx, room := c.Request.Context(), c.Param("room")
 	if ref.UserID != "" {
 		if ref.Token, err = a.queue.TokenOf(ctx, room, ref.UserID); err != nil {
-			return err
+			return ticket, err
 		}
 	}
-	ticket, err := action(ctx, room, ref.Token)
+	return a.queue.Find(ctx, room, ref.Token)
+}
+
+func (a *adminRoutes) act(c *gin.Context, ref ticketRef, name string, action ticketAction) error {
+	before, err := a.find(c, ref)
 	if err != nil {
 		return err
 	}
-	c.JSON(http.StatusOK, replyOf(&ticket))
-	return nil
+	after, err := action(c.Request.Context(), before.Room, before.Token)
+	if err == nil {
+		route.Changed(c, name, auditedTicket(&before), auditedTicket(&after)).Routine = name != "revoke"
+	}
+	return sendTicket(c, &after, err)
+}
+
+// ticketRecord names a ticket by the start of its token's SHA-256, since tokens are never logged.
+type ticketRecord struct {
+	Ticket    string       `json:"ticket"`
+	UserID    string       `json:"user_id,omitzero"`
+	State     queue.State  `json:"state"`
+	Reason    queue.Reason `json:"reason,omitzero"`
+	ExpiresAt time.Time    `json:"expires_at,omitzero"`
+}
+
+func auditedTicket(t *queue.Ticket) ticketRecord {
+	return ticketRecord{fmt.Sprintf("%.6x", sha256.Sum256([]byte(t.Token))), t.User, t.State, t.Reason, t.ExpiresAt}
 }

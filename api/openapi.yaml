@@ -12,6 +12,7 @@ tags:
   - {name: visitor, description: "Joining, polling and the gate. On a protected site's host, these are under `/.usher`."}
   - {name: forward-auth, description: "With `--forward-auth`, for the proxies in `--trusted-proxies`."}
   - {name: rooms, description: For operators and their backends.}
+  - {name: console, description: "Signing in, history and the audit log. The console's pages are at `/admin`."}
   - {name: shop, description: "Concerts and booking. With `--redis` and no `--db`, these answer 501."}
   - {name: node, description: Health and metrics.}
 
@@ -302,7 +303,7 @@ paths:
       tags: [rooms]
       operationId: patchRoom
       summary: Change the settings that are named
-      description: Any setting may be null, which restores its default.
+      description: Any setting may be null, which restores its default. A rate turns autopilot off, unless that is named too.
       security: [{adminKey: []}]
       parameters: [{$ref: "#/components/parameters/IfMatch"}]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Settings"}}}}
@@ -328,6 +329,42 @@ paths:
       security: [{adminKey: []}]
       responses:
         "200": {$ref: "#/components/responses/Room"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/rooms/{room}/forecast:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    get:
+      tags: [rooms]
+      operationId: forecast
+      summary: How the room would run under another rate or cap
+      description: It changes nothing, and takes the room to be open.
+      security: [{adminKey: []}]
+      parameters:
+        - {name: rate_per_minute, in: query, description: By default the one in force., schema: {type: integer}}
+        - {name: max_active, in: query, description: "A number, or `none`. By default the room's.", schema: {type: string}}
+      responses:
+        "200":
+          description: What it would settle at while there is a line.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [limited_by, admissions_per_minute, active, clears_in_seconds]
+                properties:
+                  limited_by: {type: string, enum: [rate, max_active]}
+                  admissions_per_minute: {type: integer}
+                  active: {type: integer}
+                  clears_in_seconds: {type: integer, nullable: true}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/rooms/{room}/lookups:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    post:
+      tags: [rooms]
+      operationId: lookUp
+      summary: Read a ticket, without counting as its owner's presence
+      security: [{adminKey: []}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/TicketRef"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Ticket"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/admin/rooms/{room}/revocations:
     parameters: [{$ref: "#/components/parameters/Room"}]
@@ -459,6 +496,85 @@ paths:
                 type: object
                 required: [revoked, unknown]
                 properties: {revoked: {type: integer}, unknown: {type: array, items: {type: string}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/admin/session:
+    post:
+      tags: [console]
+      operationId: signIn
+      summary: Exchange a key for the console's cookie
+      description: After five wrong keys, an address gets 429 and one more try every 12 seconds.
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [key], properties: {key: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      tags: [console]
+      operationId: getSession
+      summary: What the cookie or the key allows
+      security: [{adminKey: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      tags: [console]
+      operationId: signOut
+      summary: Remove the cookie from this browser
+      responses:
+        "204": {description: It is removed.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/rooms/{room}/page:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    get:
+      tags: [console]
+      operationId: previewPage
+      summary: The room's waiting page, with a made-up ticket
+      security: [{adminKey: []}]
+      parameters: [{name: state, in: query, schema: {type: string, enum: [waiting, prequeue, paused, closed, sold_out, invite], default: waiting}}]
+      responses:
+        "200": {description: The page., content: {text/html: {}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/rooms/{room}/history:
+    parameters: [{$ref: "#/components/parameters/Room"}]
+    get:
+      tags: [console]
+      operationId: history
+      summary: A room's figures over time
+      description: Steps are 2 seconds for a period of up to 6 hours, and else a minute. JSON merges them into about 900 at most.
+      security: [{adminKey: []}]
+      parameters:
+        - {name: period, in: query, description: "How far back, from `1m` to `720h`. By default `15m`, or for CSV `6h`.", schema: {type: string}}
+        - $ref: "#/components/parameters/Format"
+      responses:
+        "200":
+          description: Oldest first.
+          content:
+            text/csv: {}
+            application/json:
+              schema: {type: object, required: [samples], properties: {samples: {type: array, items: {$ref: "#/components/schemas/Sample"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/admin/audit:
+    get:
+      tags: [console]
+      operationId: audit
+      summary: The audit log
+      security: [{adminKey: []}]
+      parameters:
+        - {name: room, in: query, schema: {type: string}}
+        - {name: routine, in: query, description: "0 leaves out completions, extensions, stock, credits and autopilot's moves.", schema: {type: string, enum: ["0", "1"]}}
+        - $ref: "#/components/parameters/After"
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+      responses:
+        "200":
+          description: Newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [events]
+                properties:
+                  events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+                  next_after: {$ref: "#/components/schemas/NextAfter"}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/admin/concerts:
@@ -748,7 +864,7 @@ components:
       name: X-Queue-Token
       description: The ticket's token. The cookie `usher_<room>`, which joining sets, does as well.
     user: {type: http, scheme: bearer, bearerFormat: JWT, description: "HS256 with `sub` and `exp`, signed with `--user-secret`; or one of the provider at `--user-jwks-url`."}
-    adminKey: {type: http, scheme: bearer, description: "`--admin-key`."}
+    adminKey: {type: http, scheme: bearer, description: "`--admin-key`, or the console's cookie. `--read-only-key` does for every GET but that of the invitations."}
 
   parameters:
     Room: {name: room, in: path, required: true, schema: {$ref: "#/components/schemas/RoomName"}}
@@ -782,6 +898,9 @@ components:
       description: The room.
       headers: {ETag: {required: true, description: The version of the settings., schema: {type: string}}}
       content: {application/json: {schema: {$ref: "#/components/schemas/Room"}}}
+    Session:
+      description: A viewer has the read-only key.
+      content: {application/json: {schema: {type: object, required: [role], properties: {role: {type: string, enum: [operator, viewer]}}}}}
     Concert:
       description: The concert.
       content: {application/json: {schema: {$ref: "#/components/schemas/Concert"}}}
@@ -847,7 +966,7 @@ components:
             show_not_found, seat_not_found, reservation_not_found, method_not_allowed, room_closed, not_active, seat_taken,
             hold_expired, already_purchased, version_mismatch, body_too_large, idempotency_key_reused, internal_error,
             booking_disabled, room_full, overloaded, unavailable, must_wait, bad_gateway, untrusted_proxy,
-            invite_required, invalid_invite, challenge_required, invalid_proof, rate_limited, draw_not_found, line_not_empty]
+            invite_required, invalid_invite, challenge_required, invalid_proof, rate_limited, draw_not_found, line_not_empty, read_only]
     Ticket:
       type: object
       required: [token, room, state, room_status, message]
@@ -874,6 +993,8 @@ components:
           description: |
             While active, on the visitor routes. An EdDSA JWT with `aud` (the room), `sub`, `jti` and `exp`, good for at
             most a minute, to be checked against `/.well-known/jwks.json`.
+        user_id: {type: string, description: "On the admin routes, if it has an owner."}
+        joined_at: {type: string, format: date-time, description: On the admin routes.}
         reason: {type: string, enum: [completed, expired, revoked, left, abandoned], description: Once ended.}
     TicketRef:
       type: object
@@ -907,6 +1028,15 @@ components:
         invite_only: {type: boolean, default: false, description: Joins need a code. Otherwise a code puts its holder ahead.}
         joins_per_ip_per_minute: {type: integer, minimum: 1, maximum: 1000000000, nullable: true, description: New tickets for each IPv4 address or IPv6 /64.}
         challenge_bits: {type: integer, minimum: 0, maximum: 28, default: 0, description: Proof of work asked of each new join.}
+        autopilot:
+          type: object
+          nullable: true
+          description: Moves the rate, starting from `rate_per_minute`. A PATCH changes the parts that it names.
+          properties:
+            min_rate: {type: integer, minimum: 1, description: Per minute.}
+            max_rate: {type: integer, maximum: 10000000}
+            target_latency: {type: string, description: "Bounds the site's p95. From 1ms to 1m."}
+            health_url: {type: string, description: "Probed each second by each node, for a site whose requests do not pass through Usher."}
         message: {type: string, maxLength: 1000, default: "", description: Plain text shown to waiters.}
         title: {type: string, maxLength: 100, default: "", description: Plain text that heads the waiting page.}
         logo: {type: string, default: "", description: "For the waiting page: a base64 `data:` URL of a PNG, JPEG, WebP, GIF or SVG image of up to 32 KiB."}
@@ -916,6 +1046,7 @@ components:
       required: [name, settings, stats]
       properties:
         name: {$ref: "#/components/schemas/RoomName"}
+        as_of: {type: string, format: date-time, description: By the store's clock.}
         settings: {$ref: "#/components/schemas/Settings"}
         stats:
           type: object
@@ -924,7 +1055,11 @@ components:
             waiting: {type: integer, minimum: 0}
             parked: {type: integer, minimum: 0, description: "Absent when their turn came, and still able to return."}
             active: {type: integer, minimum: 0}
-            limited_by: {type: string, enum: [rate, max_active, paused, closed, scheduled, stock, bypass, empty]}
+            limited_by: {type: string, enum: [rate, autopilot, max_active, paused, closed, scheduled, stock, bypass, empty]}
+            rate_per_minute: {type: integer, description: "The one in force, which with autopilot is not the setting."}
+            autopilot_reason: {type: string, description: For people.}
+            clears_in_seconds: {type: integer, nullable: true, description: When the last who waits now would be admitted. Null while nobody is.}
+            turn_seconds: {type: number, nullable: true, description: The mean length of recent turns.}
             stock: {type: integer, nullable: true}
             invites: {type: integer, description: Spent and revoked codes too.}
             joined_total: {type: integer}
@@ -935,6 +1070,40 @@ components:
             left_total: {type: integer}
             abandoned_total: {type: integer}
             wait_seconds_total: {type: integer, description: "Time from join to admission, summed over admissions."}
+    Sample:
+      type: object
+      description: Levels and the site's figures are the highest in the step. Counts are over `seconds`.
+      properties:
+        time: {type: string, format: date-time}
+        seconds: {type: integer, description: Since the sample before.}
+        waiting: {type: integer}
+        parked: {type: integer}
+        active: {type: integer}
+        rate_per_minute: {type: integer}
+        joined: {type: integer}
+        admitted: {type: integer}
+        completed: {type: integer}
+        abandoned: {type: integer, description: Those who left too.}
+        expired: {type: integer}
+        wait_seconds: {type: number, nullable: true, description: The mean of those admitted.}
+        site_p95_ms: {type: integer, nullable: true}
+        site_requests_per_second: {type: number}
+        site_failures_per_second: {type: number}
+    Event:
+      type: object
+      required: [id, time, source, action, old, new]
+      properties:
+        id: {type: integer, format: int64}
+        time: {type: string, format: date-time}
+        source: {type: string, enum: [console, api, autopilot]}
+        address: {type: string}
+        room: {type: string}
+        action:
+          type: string
+          enum: [create, settings, clear, delete, revoke, complete, extend, stock, create_invites, revoke_invites, steer, create_concert, edit_concert, credit]
+        old: {type: object, nullable: true, additionalProperties: true, description: "For `settings`, those that changed."}
+        new: {type: object, nullable: true, additionalProperties: true}
+        reason: {type: string, description: Autopilot's.}
     ConcertDetails:
       type: object
       properties:

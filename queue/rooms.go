@@ -18,31 +18,8 @@ type Room struct {
 	Stats    Stats    `json:"stats"`
 	// Version changes whenever the settings are written.
 	Version string `json:"-"`
-}
-
-// Stats are a room's figures, over all nodes. Totals count from the room's creation.
-type Stats struct {
-	Waiting int64 `json:"waiting"`
-	// Parked visitors were absent when their turn came, and can still return to the front.
-	Parked int64 `json:"parked"`
-	Active int64 `json:"active"`
-	// LimitedBy is what holds admission back: rate, max_active, paused, closed, scheduled, stock, bypass, or empty if
-	// nobody waits.
-	LimitedBy string `json:"limited_by"`
-	// Stock is nil if it is unknown.
-	Stock *int64 `json:"stock"`
-	// Invites counts codes, spent and revoked ones too.
-	Invites     int64 `json:"invites"`
-	JoinedTotal int64 `json:"joined_total"`
-	// AdmittedTotal includes turns that nobody claimed.
-	AdmittedTotal  int64 `json:"admitted_total"`
-	CompletedTotal int64 `json:"completed_total"`
-	ExpiredTotal   int64 `json:"expired_total"`
-	RevokedTotal   int64 `json:"revoked_total"`
-	LeftTotal      int64 `json:"left_total"`
-	AbandonedTotal int64 `json:"abandoned_total"`
-	// WaitSecondsTotal sums the time from join to admission.
-	WaitSecondsTotal int64 `json:"wait_seconds_total"`
+	// AsOf is the store's time when the room was read.
+	AsOf time.Time `json:"as_of"`
 }
 
 // Room reads one room.
@@ -66,18 +43,23 @@ func (s *Service) Glance(ctx context.Context, name string) (Room, error) {
 
 // public has settings of its own, since the caller may write through their pointers.
 func (v *view) public() Room {
-	return Room{Name: v.name, Version: v.room.Version, Settings: v.settings.clone(), Stats: v.stats()}
+	return Room{Name: v.name, Version: v.room.Version, Settings: v.asked.clone(), Stats: v.stats(), AsOf: v.room.Now.UTC()}
 }
 
 // Rooms reads every room, in order of name.
-func (s *Service) Rooms(ctx context.Context) ([]Room, error) {
+func (s *Service) Rooms(ctx context.Context) ([]Room, error) { return s.each(ctx, s.Room) }
+
+// Glances is Glance for every room, in order of name.
+func (s *Service) Glances(ctx context.Context) ([]Room, error) { return s.each(ctx, s.Glance) }
+
+func (s *Service) each(ctx context.Context, read func(context.Context, string) (Room, error)) ([]Room, error) {
 	names, err := s.engine.RoomNames(ctx)
 	if err != nil {
 		return nil, err
 	}
 	rooms := make([]Room, 0, len(names))
 	for _, name := range names {
-		if room, err := s.Room(ctx, name); err == nil {
+		if room, err := read(ctx, name); err == nil {
 			rooms = append(rooms, room)
 		} else if !errors.Is(err, ErrRoomNotFound) {
 			return nil, err
@@ -106,13 +88,13 @@ func (s *Service) EditRoom(ctx context.Context, name string, edit func(room *Roo
 var errLostRace = errors.New("another edit came first")
 
 func (s *Service) tryEdit(ctx context.Context, name string, edit func(room *Room) error) error {
-	room, err := s.Room(ctx, name)
-	if errors.Is(err, ErrRoomNotFound) {
-		room = Room{Name: name, Settings: DefaultSettings()}
-	} else if err != nil {
+	room, change := Room{Name: name, Settings: DefaultSettings()}, store.RoomChange{Version: rand.Text(), Seed: draw.NewSeed()}
+	current, err := s.inspect(ctx, name)
+	if err == nil {
+		room, change.Replaces, change.Steering = current.public(), current.room.Version, current.room.Steering
+	} else if !errors.Is(err, ErrRoomNotFound) {
 		return err
 	}
-	change := store.RoomChange{Replaces: room.Version, Version: rand.Text(), Seed: draw.NewSeed()}
 	if err := edit(&room); err != nil {
 		return err
 	}
@@ -120,7 +102,9 @@ func (s *Service) tryEdit(ctx context.Context, name string, edit func(room *Room
 	if err := room.Settings.validate(); err != nil {
 		return err
 	}
-	change.Rules = room.Settings.rules()
+	change.Steering = room.Settings.steeringFrom(change.Steering)
+	inForce := room.Settings.steered(change.Steering)
+	change.Rules = inForce.rules()
 	if change.Settings, err = json.Marshal(room.Settings); err != nil {
 		return err
 	}
@@ -136,6 +120,9 @@ func (s *Settings) truncateTimes() {
 		if d != nil {
 			*d -= *d % Duration(time.Millisecond)
 		}
+	}
+	if s.Autopilot != nil {
+		s.Autopilot.TargetLatency -= s.Autopilot.TargetLatency % Duration(time.Millisecond)
 	}
 	for _, t := range []*Time{s.OpensAt, s.ClosesAt} {
 		if t != nil {
@@ -155,32 +142,4 @@ func (s *Service) DeleteRoom(ctx context.Context, name string) error {
 		return err
 	}
 	return s.engine.DeleteRoom(ctx, name)
-}
-
-func (v *view) stats() Stats {
-	totals := v.room.Totals
-	return Stats{
-		Waiting: v.room.Waiting, Parked: v.room.Parked, Active: v.room.Active, LimitedBy: v.limitedBy(),
-		Stock: knownStock(v.room.Stock.Left), Invites: v.room.Invites,
-		JoinedTotal: totals.Joined, AdmittedTotal: totals.Admitted, CompletedTotal: totals.Completed,
-		ExpiredTotal: totals.Expired, RevokedTotal: totals.Revoked, LeftTotal: totals.Departed,
-		AbandonedTotal: totals.Abandoned, WaitSecondsTotal: totals.WaitMillis / 1000,
-	}
-}
-
-func (v *view) limitedBy() string {
-	switch maxActive, status := v.settings.MaxActive, v.settings.statusAt(v.room.Now, v.room.Stock.Left); {
-	case v.settings.Mode == ModeBypass:
-		return string(ModeBypass)
-	case status == RoomSoldOut:
-		return "stock"
-	case status != RoomOpen:
-		return string(status)
-	case v.room.Waiting == 0:
-		return "empty"
-	case maxActive != nil && v.room.Active >= int64(*maxActive):
-		return "max_active"
-	default:
-		return "rate"
-	}
 }

@@ -60,6 +60,8 @@ type Settings struct {
 	JoinsPerIPPerMinute *int `json:"joins_per_ip_per_minute"`
 	// ChallengeBits asks each new join for a proof of work of about 2 to this power hashes. 0 asks for none.
 	ChallengeBits int `json:"challenge_bits"`
+	// Autopilot, if set, moves the rate, starting from RatePerMinute.
+	Autopilot *Autopilot `json:"autopilot"`
 	// Message is plain text for those who wait.
 	Message string `json:"message"`
 	// Title heads the waiting page.
@@ -105,6 +107,7 @@ func (s *Settings) validate() error {
 		inRange("challenge_bits", &s.ChallengeBits, 0, work.MaxBits),
 		plausible("opens_at", s.OpensAt),
 		plausible("closes_at", s.ClosesAt),
+		s.Autopilot.validate(),
 	); err != nil {
 		return err
 	}
@@ -130,6 +133,7 @@ func (s *Settings) clone() Settings {
 	copied := *s
 	copied.Burst, copied.MaxActive, copied.MaxActiveTTL = cloned(s.Burst), cloned(s.MaxActive), cloned(s.MaxActiveTTL)
 	copied.OpensAt, copied.ClosesAt, copied.JoinsPerIPPerMinute = cloned(s.OpensAt), cloned(s.ClosesAt), cloned(s.JoinsPerIPPerMinute)
+	copied.Autopilot = cloned(s.Autopilot)
 	return copied
 }
 
@@ -169,11 +173,9 @@ func (s *Settings) longestTurn() time.Duration {
 }
 
 func (s *Settings) rules() store.Rules {
-	// Admission runs once a second, so a smaller bucket would spill whenever a run is late.
-	twoSecondsOfRate := int64(s.RatePerMinute) * store.AdmissionCost / 30
 	return store.Rules{
 		RatePerMinute:   int64(s.admissionRate()),
-		CreditCap:       max(int64(max(valueOr(s.Burst, 0), 2))*store.AdmissionCost, twoSecondsOfRate),
+		CreditCap:       store.CreditCap(int64(s.RatePerMinute), int64(valueOr(s.Burst, 0))),
 		MaxActive:       int64(valueOr(s.MaxActive, store.NoCap)),
 		ActiveTTL:       time.Duration(s.ActiveTTL),
 		MaxActiveTTL:    time.Duration(valueOr(s.MaxActiveTTL, 0)),

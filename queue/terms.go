@@ -3,11 +3,11 @@ package queue
 import (
 	"cmp"
 	"math"
-	"net/netip"
 
 	"github.com/usher/usher/internal/draw"
 	"github.com/usher/usher/internal/problem"
 	"github.com/usher/usher/internal/store"
+	"github.com/usher/usher/internal/wire"
 	"github.com/usher/usher/internal/work"
 )
 
@@ -29,7 +29,7 @@ func (s *Service) prepare(v *view, visitor *Visitor, join *store.Join) (refusal 
 		join.DrawScore = store.DrawnBand + draw.Number(v.room.Seed, join.Token)
 	}
 	if settings.JoinsPerIPPerMinute != nil {
-		join.Address = network(visitor.Address)
+		join.Address = wire.Subscriber(visitor.Address)
 	}
 	if settings.ChallengeBits == 0 {
 		return nil
@@ -37,15 +37,6 @@ func (s *Service) prepare(v *view, visitor *Visitor, join *store.Join) (refusal 
 	proof, err := work.Check(s.options.Secret, v.name, visitor.Proof, settings.ChallengeBits)
 	join.Proof, join.ProofExpires = proof.ID, proof.Expires
 	return err
-}
-
-// network counts IPv6 by /64, since one subscriber has at least that many addresses.
-func network(address netip.Addr) string {
-	if address = address.Unmap(); address.Is6() {
-		subnet, _ := address.Prefix(64) // It fails only for too many bits.
-		return subnet.String()
-	}
-	return address.String()
 }
 
 // refusalOf explains a join that got no ticket. Missing is for the reason that it was prepared with, if any.

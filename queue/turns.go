@@ -23,6 +23,19 @@ func (s *Service) TokenOf(ctx context.Context, room, user string) (string, error
 	return result.Ticket.Token.String(), nil
 }
 
+// Find reads a ticket for an operator. Unlike a poll, it does not count as its owner's presence.
+func (s *Service) Find(ctx context.Context, room, token string) (Ticket, error) {
+	id, err := s.tokenIn(ctx, room, token)
+	if err != nil {
+		return Ticket{}, err
+	}
+	result, err := s.engine.Find(ctx, room, store.Ref{Token: id})
+	if err != nil {
+		return Ticket{}, err
+	}
+	return s.present(ctx, room, result)
+}
+
 // Leave ends a ticket at its owner's wish. One that has already ended stays as it is.
 func (s *Service) Leave(ctx context.Context, room, token string) (Ticket, error) {
 	return s.end(ctx, room, token, store.Left)

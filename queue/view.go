@@ -14,11 +14,12 @@ import (
 // view is this node's latest look at a room, which spares each request a second trip to the store. It never changes
 // once made. Every store result names the version of the room's settings, so a stale view is noticed at once.
 type view struct {
-	name     string
-	room     store.Room
-	settings Settings
-	sales    sales
-	flow     flow
+	name string
+	room store.Room
+	// asked is what the operator set, and settings the same with the rate that is in force.
+	asked, settings Settings
+	sales           sales
+	flow            flow
 }
 
 // anyVersion accepts whichever view this node has.
@@ -61,21 +62,22 @@ func (s *Service) remember(name string, room store.Room, readErr error) (*view, 
 		previous = &view{}
 	}
 	if previous.room.Version == room.Version {
-		v.settings = previous.settings
+		v.asked = previous.asked
 	} else if err := v.decodeSettings(); err != nil {
 		return nil, err
 	}
 	if err := v.decodeSales(); err != nil {
 		return nil, err
 	}
+	v.settings = v.asked.steered(room.Steering)
 	v.flow = previous.flow.after(previous.room, room)
 	s.views[name] = v
 	return v, nil
 }
 
 func (v *view) decodeSettings() error {
-	v.settings = DefaultSettings()
-	if err := json.Unmarshal(v.room.Settings, &v.settings); err != nil {
+	v.asked = DefaultSettings()
+	if err := json.Unmarshal(v.room.Settings, &v.asked); err != nil {
 		return fmt.Errorf("stored settings of room %s: %w", v.name, err)
 	}
 	return nil

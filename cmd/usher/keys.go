@@ -19,6 +19,7 @@ type key struct {
 
 var (
 	adminKey    = key{"admin-key", auth.MinAdminKeyLength}
+	readOnlyKey = key{"read-only-key", auth.MinAdminKeyLength}
 	userSecret  = key{"user-secret", auth.MinSecretLength}
 	nodeSecret  = key{"secret", auth.MinSecretLength}
 	spareSecret = key{"spare-secret", auth.MinSecretLength}

@@ -57,6 +57,15 @@ func TestRunningAnOnSale(t *testing.T) {
 	s.Equal("Revoked 3\n", invite("revoke", "sale", "--all"))
 }
 
+func TestAutopilotFlags(t *testing.T) {
+	t.Parallel()
+	s := serve(t, testenv.Stack{})
+	s.Contains(s.room("set", "sale", "--min-rate", "10", "--max-rate", "90", "--target-latency", "800ms"), "10 to 90 a minute, for a p95 under 800ms")
+	s.Equal(&queue.Autopilot{MinRate: 10, MaxRate: 50, TargetLatency: queue.Duration(800 * time.Millisecond)},
+		s.roomJSON("set", "sale", "--max-rate", "50").Settings.Autopilot)
+	s.Nil(s.roomJSON("set", "sale", "--autopilot", "Off").Settings.Autopilot)
+}
+
 func TestTimesAsOperatorsTypeThem(t *testing.T) {
 	now := time.Date(2027, 5, 1, 9, 45, 0, 0, time.UTC)
 	for _, typed := range []string{"+15m", "2027-05-01t10:00:00z", "2027-05-01 10:00z", "2027-05-01 10:00:00 utc"} {

@@ -31,6 +31,7 @@ func writeRoom(out io.Writer, headline string, room *queue.Room) error {
   invite_only	%t
   joins_per_ip_per_minute	%s
   challenge_bits	%d
+  autopilot	%s
   message	%q
   title	%q
   logo	%s
@@ -40,8 +41,17 @@ func writeRoom(out io.Writer, headline string, room *queue.Room) error {
 		settings.ActiveTTL, orElse(settings.MaxActiveTTL, "none"), settings.AbsentAfter, settings.KeepPlaceFor,
 		settings.MaxWaiting, settings.Mode, settings.RequireUser,
 		timeInWords(settings.OpensAt), timeInWords(settings.ClosesAt), settings.OncePerUser, settings.InviteOnly,
-		orElse(settings.JoinsPerIPPerMinute, "none"), settings.ChallengeBits, settings.Message,
+		orElse(settings.JoinsPerIPPerMinute, "none"), settings.ChallengeBits, autopilotInWords(room), settings.Message,
 		settings.Title, logoInWords(settings.Logo), cmp.Or(settings.Colour, "default")))
+}
+
+func autopilotInWords(room *queue.Room) string {
+	pilot := room.Settings.Autopilot
+	if pilot == nil {
+		return "off"
+	}
+	return fmt.Sprintf("%d to %d a minute, for a p95 under %v at %s. Now %d: %s", pilot.MinRate, pilot.MaxRate, pilot.TargetLatency,
+		cmp.Or(pilot.HealthURL, "the gate"), room.Stats.RatePerMinute, room.Stats.AutopilotReason)
 }
 
 func stockInWords(stats *queue.Stats) string {
@@ -76,7 +86,7 @@ func writeRoomTable(out io.Writer, rooms []queue.Room) error {
 	table.WriteString("ROOM\tMODE\tRATE/MIN\tMAX ACTIVE\tWAITING\tPARKED\tACTIVE\tADMITTED\tLIMITED BY\n")
 	for _, room := range rooms {
 		settings, stats := &room.Settings, &room.Stats
-		fmt.Fprintf(&table, "%s\t%s\t%d\t%s\t%d\t%d\t%d\t%d\t%s\n", room.Name, settings.Mode, settings.RatePerMinute,
+		fmt.Fprintf(&table, "%s\t%s\t%d\t%s\t%d\t%d\t%d\t%d\t%s\n", room.Name, settings.Mode, stats.RatePerMinute,
 			orElse(settings.MaxActive, "none"), stats.Waiting, stats.Parked, stats.Active, stats.AdmittedTotal, limitInWords(stats))
 	}
 	return writeColumns(out, table.String())
@@ -127,7 +137,7 @@ func (t *watchTable) add(now time.Time, room *queue.Room) error {
 	}
 	_, err := fmt.Fprintf(t.out, "%s"+layout, header, now.Format(time.TimeOnly), stats.Waiting, stats.Parked, stats.Active,
 		stats.JoinedTotal-t.previous.JoinedTotal, stats.AdmittedTotal-t.previous.AdmittedTotal,
-		room.Settings.RatePerMinute, limitInWords(&stats))
+		stats.RatePerMinute, limitInWords(&stats))
 	t.lines, t.previous = t.lines+1, stats
 	return err
 }

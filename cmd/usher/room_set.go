@@ -16,7 +16,7 @@ import (
 // roomSet only spells its flags as JSON. The server judges them.
 type roomSet struct {
 	roomArgument
-	RatePerMinute *string `group:"Settings" placeholder:"N" help:"Admissions a minute; 0 admits nobody (default: 600)."`
+	RatePerMinute *string `group:"Settings" placeholder:"N" help:"Admissions a minute; 0 admits nobody (default: 600). It turns autopilot off."`
 	Burst         *string `group:"Settings" placeholder:"N" help:"Most unspent admissions saved up (default and least: two seconds of rate, or 2)."`
 	MaxActive     *string `group:"Settings" placeholder:"N" help:"Most turns at once; 0 admits nobody (default: none)."`
 	ActiveTTL     *string `group:"Settings" placeholder:"DURATION" help:"Length of a turn (default: 5m)."`
@@ -34,6 +34,8 @@ type roomSet struct {
 	InviteOnly          *bool   `group:"On-sale" negatable:"" help:"Joins need an invitation code."`
 	JoinsPerIPPerMinute *string `group:"On-sale" name:"joins-per-ip-per-minute" placeholder:"N" help:"Most new tickets for one address (default: none)."`
 	ChallengeBits       *string `group:"On-sale" placeholder:"N" help:"Proof of work asked of a join; each bit doubles it (default: 0)."`
+
+	autopilotFlags
 
 	Title  *string `group:"Waiting page" placeholder:"TEXT" help:"Heads the page."`
 	Logo   *string `group:"Waiting page" placeholder:"FILE" help:"A PNG, JPEG, WebP, GIF or SVG image of up to 32 KiB, or none."`
@@ -106,6 +108,9 @@ func (c *roomSet) addTheRest(patch client.SettingsPatch) error {
 		if flag != nil {
 			patch[name] = json.RawMessage(strconv.FormatBool(*flag))
 		}
+	}
+	if err := c.addAutopilot(patch); err != nil {
+		return err
 	}
 	if c.Message != nil {
 		patch["message"] = quote(*c.Message)

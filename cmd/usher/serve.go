@@ -25,6 +25,7 @@ type serveCommand struct {
 	Engine string `env:"USHER_ENGINE" placeholder:"redis|sql" help:"Where the queue lives (default: redis if --redis is set, else sql)."`
 
 	AdminKey    string `env:"USHER_ADMIN_KEY" placeholder:"KEY" help:"Bearer key of /v1/admin and /metrics, 16 characters or more (default: generated)."`
+	ReadOnlyKey string `env:"USHER_READ_ONLY_KEY" placeholder:"KEY" help:"A second key, for a wall display and Prometheus, that can only read."`
 	UserSecret  string `env:"USHER_USER_SECRET" placeholder:"SECRET" help:"HS256 secret of user JWTs, 32 characters or more (default: generated)."`
 	Secret      string `env:"USHER_SECRET" placeholder:"SECRET" help:"What Usher derives its own keys from, 32 characters or more (default: generated)."`
 	SpareSecret string `env:"USHER_SPARE_SECRET" placeholder:"SECRET" help:"The next or the last --secret, whose key for passes is published too while it is rotated."`
@@ -62,6 +63,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}
 	log.Info("listening", "url", "http://"+listener.Addr().String(), "engine", config.Storage.Engine,
 		"booking", config.Booking, "version", config.Version)
+	log.Info("the console takes the admin key", "url", "http://"+listener.Addr().String()+"/admin")
 	if front := config.Front; front.Upstream != nil {
 		log.Info("proxying", "url", "http://"+front.Listener.Addr().String(), "upstream", front.Upstream.String())
 	}
@@ -87,9 +89,7 @@ func (c *serveCommand) config(log *slog.Logger) (config node.Config, err error) 
 	} else if config.Storage.Engine = cmp.Or(c.Engine, "sql"); c.Engine == "redis" {
 		return config, errors.New("--engine redis needs --redis")
 	}
-	if config.Storage.Engine == "sql" {
-		config.Storage.DB = cmp.Or(c.DB, "sqlite:"+filepath.Join(c.DataDir, "usher.db"))
-	}
+	config.Storage.DB = cmp.Or(c.DB, "sqlite:"+filepath.Join(c.DataDir, "usher.db"))
 	if config.Edge, err = c.edge(); err != nil {
 		return config, err
 	}
@@ -100,6 +100,11 @@ func (c *serveCommand) config(log *slog.Logger) (config node.Config, err error) 
 }
 
 func (c *serveCommand) addKeys(config *node.Config) (err error) {
+	if c.ReadOnlyKey != "" {
+		if config.ReadOnlyKey, err = readOnlyKey.read(c.ReadOnlyKey, ""); err != nil {
+			return err
+		}
+	}
 	if c.SpareSecret != "" {
 		if config.SpareSecret, err = spareSecret.read(c.SpareSecret, ""); err != nil {
 			return err

@@ -26,15 +26,25 @@ func NewAdminKey(key string) (*AdminKey, error) {
 	return &AdminKey{digest: sha256.Sum256([]byte(key))}, nil
 }
 
-// Verify refuses a request that does not bear the key. Comparing digests hides the key's length too.
+// Matches compares digests, which hides the key's length too.
+func (k *AdminKey) Matches(offered string) bool {
+	digest := sha256.Sum256([]byte(strings.TrimSpace(offered)))
+	return subtle.ConstantTimeCompare(digest[:], k.digest[:]) == 1
+}
+
+// Verify refuses a request that does not bear the key.
 func (k *AdminKey) Verify(r *http.Request) error {
 	offered, sent := bearer(r)
 	if !sent {
 		return problem.New(problem.InvalidAdminKey, "this needs the admin key in Authorization: Bearer")
-	}
-	digest := sha256.Sum256([]byte(offered))
-	if subtle.ConstantTimeCompare(digest[:], k.digest[:]) != 1 {
+	} else if !k.Matches(offered) {
 		return problem.New(problem.InvalidAdminKey, "the admin key is wrong")
 	}
 	return nil
+}
+
+// HasBearer reports whether the request offers any key or JWT.
+func HasBearer(r *http.Request) bool {
+	_, sent := bearer(r)
+	return sent
 }

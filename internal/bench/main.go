@@ -22,6 +22,7 @@ var suites = map[string]func(*lab) *table{
 	"engines":   enginesSuite,
 	"upkeep":    upkeepSuite,
 	"catalogue": catalogueSuite,
+	"autopilot": autopilotSuite,
 	"proxy":     proxySuite,
 }
 

@@ -9,7 +9,8 @@ func (s *Sale) Guide(url, adminKey string) string {
     %[1]s
 
 About %[2]d fans are waiting in the room %[3]q, which admits %[4]d a minute.
-To be the operator, in another terminal (from a checkout, usher is: go run ./cmd/usher):
+To be the operator, open %[1]s/admin with the key %[5]s
+Or in another terminal (from a checkout, usher is: go run ./cmd/usher):
 
   export USHER_SERVER=%[1]s USHER_ADMIN_KEY=%[5]s
   usher room set %[3]s --rate-per-minute 30 --message 'Nearly there!'

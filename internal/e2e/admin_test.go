@@ -16,6 +16,7 @@ func TestANewRoomHasTheDocumentedDefaults(t *testing.T) {
 	s.JSONEq(`{"rate_per_minute": 600, "burst": null, "max_active": null, "active_ttl": "5m", "max_active_ttl": null,
 		"absent_after": "2m", "keep_place_for": "2h", "max_waiting": 2000000, "mode": "queue", "require_user": false,
 		"opens_at": null, "closes_at": null, "once_per_user": false, "invite_only": false, "joins_per_ip_per_minute": null, "challenge_bits": 0,
+		"autopilot": null,
 		"title": "", "logo": "", "colour": "", "message": ""}`, string(room.Settings))
 	s.Len(as[struct{ Rooms []queue.Room }](s.do("GET", "/v1/admin/rooms", asAdmin).is(200)).Rooms, 1)
 }
@@ -90,7 +91,7 @@ func TestEveryAdminRouteNeedsTheKey(t *testing.T) {
 	s := onSQLite(t)
 	guarded := 0
 	for _, route := range s.nodes[0].Router.Routes() {
-		if strings.HasPrefix(route.Path, "/v1/admin") || route.Path == "/metrics" {
+		if (strings.HasPrefix(route.Path, "/v1/admin") && route.Path != session) || route.Path == "/metrics" {
 			guarded++
 			s.do(route.Method, route.Path).refuses(401, "invalid_admin_key")
 			s.do(route.Method, route.Path, header("Authorization", "Bearer "+adminKey+"x")).refuses(401, "invalid_admin_key")

@@ -22,8 +22,9 @@ import (
 )
 
 const (
-	adminKey   = "admin-key-for-the-tests"
-	userSecret = "user-secret-for-the-tests-0123456789"
+	adminKey    = "admin-key-for-the-tests"
+	readOnlyKey = "read-only-key-for-the-tests"
+	userSecret  = "user-secret-for-the-tests-0123456789"
 
 	patience, pace = time.Minute, 20 * time.Millisecond
 )
@@ -42,9 +43,13 @@ type site struct {
 func newSite(t *testing.T, stack testenv.Stack, adjust ...func(*node.Config)) *site {
 	s := &site{Assertions: require.New(t), t: t, clock: testenv.NewClock()}
 	for range 2 {
+		db := stack.DB
+		if db == "" {
+			db = testenv.SQLite(t)
+		}
 		config := node.Config{
-			Storage: storage.Config{Redis: stack.Redis, DB: stack.DB, Clock: s.clock.Now}, Booking: stack.DB != "",
-			AdminKey: adminKey, UserSecret: userSecret, Secret: "secret-for-the-tests",
+			Storage: storage.Config{Redis: stack.Redis, DB: db, Clock: s.clock.Now}, Booking: stack.DB != "",
+			AdminKey: adminKey, ReadOnlyKey: readOnlyKey, UserSecret: userSecret, Secret: "secret-for-the-tests",
 			Edge: edge.Config{TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}},
 			Log:  slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		}
@@ -76,11 +81,16 @@ func onSQLite(t *testing.T, adjust ...func(*node.Config)) *site {
 }
 
 // runJobs runs every job on both nodes at once, as cron does.
-func (s *site) runJobs() {
+func (s *site) runJobs() { s.runJob("") }
+
+// runJob runs the job with the name, or every one if that is empty.
+func (s *site) runJob(name string) {
 	var jobs errgroup.Group
 	for _, n := range s.nodes {
 		for _, job := range n.Jobs {
-			jobs.Go(func() error { return job.Run(s.t.Context()) })
+			if name == "" || name == job.Name {
+				jobs.Go(func() error { return job.Run(s.t.Context()) })
+			}
 		}
 	}
 	s.NoError(jobs.Wait())

@@ -10,7 +10,7 @@ import (
 )
 
 func enterCode(tab *browser.Tab, code string) {
-	tab.Eval(fmt.Sprintf(`document.getElementById("usher-code").value = %q`, code))
+	tab.Fill("#usher-code", code)
 	tab.Click("#usher-form button")
 }
 

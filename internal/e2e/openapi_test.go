@@ -84,6 +84,9 @@ func TestOpenAPIListsExactlyTheRoutes(t *testing.T) {
 		}
 	}
 	for _, route := range s.nodes[0].Router.Routes() {
+		if strings.HasPrefix(route.Path, "/admin") {
+			continue // The console's pages are no API.
+		}
 		path := strings.TrimPrefix(route.Path, "/.usher")
 		mounted = append(mounted, route.Method+" "+regexp.MustCompile(`:(\w+)`).ReplaceAllString(path, "{$1}"))
 	}

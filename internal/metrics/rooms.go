@@ -18,7 +18,7 @@ var (
 	waiting   = roomDesc("waiting", "Tickets in line.")
 	parked    = roomDesc("parked", "Tickets whose owner was absent at their turn, and can return.")
 	active    = roomDesc("active", "Turns in progress.")
-	rate      = roomDesc("rate_per_minute", "The rate_per_minute setting.")
+	rate      = roomDesc("rate_per_minute", "The rate in force: the setting, or autopilot's.")
 	maxActive = roomDesc("max_active", "The max_active setting, if there is one.")
 	stock     = roomDesc("stock", "What is left to sell, if it is known.")
 	limitedBy = roomDesc("limited_by", "1 for what holds admission back.", "limit")
@@ -63,7 +63,7 @@ func (c roomCollector) Collect(out chan<- prometheus.Metric) {
 		gauge(waiting, stats.Waiting, name)
 		gauge(parked, stats.Parked, name)
 		gauge(active, stats.Active, name)
-		gauge(rate, int64(room.Settings.RatePerMinute), name)
+		gauge(rate, int64(stats.RatePerMinute), name)
 		if limit := room.Settings.MaxActive; limit != nil {
 			gauge(maxActive, int64(*limit), name)
 		}

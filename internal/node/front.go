@@ -33,16 +33,8 @@ type Front struct {
 }
 
 // routeVisitors mounts what browsers reach: on the node's own host, and under wire.FrontPrefix for a protected site's.
-func (n *Node) routeVisitors(ctx context.Context) error {
+func (n *Node) routeVisitors(ctx context.Context, browsers *edge.Edge, page *waitpage.Page) (err error) {
 	front := n.config.Front
-	browsers, err := edge.New(n.config.Edge)
-	if err != nil {
-		return err
-	}
-	page, err := waitpage.New(n.Queue, n.door, browsers, front.Template)
-	if err != nil {
-		return err
-	}
 	if err := n.mountVisitors(n.Router, page); err != nil || front.Rules == nil {
 		return err
 	}
@@ -55,7 +47,7 @@ func (n *Node) routeVisitors(ctx context.Context) error {
 	if front.Upstream != nil {
 		own, routerErr := n.newRouter("only the visitor routes are under " + wire.FrontPrefix)
 		err = errors.Join(err, routerErr, n.mountVisitors(own.Group(wire.FrontPrefix), page))
-		n.Proxy = guard.Reverse(front.Upstream, own)
+		n.Proxy = guard.Reverse(front.Upstream, own, n.watch)
 	}
 	onRedis := n.config.Storage.Redis != "" && n.config.Storage.Engine != "sql"
 	return cmp.Or(err, guard.PrepareRooms(ctx, n.Queue, !onRedis))

@@ -6,13 +6,13 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
 	"golang.org/x/time/rate"
 
 	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/route"
 )
 
 // requestLog logs failures and admin changes, and at debug level every request. It names the route, never the URL or
@@ -53,7 +53,7 @@ func (l *requestLog) write(c *gin.Context) {
 		level, message = slog.LevelError, "request failed"
 	case status == http.StatusServiceUnavailable && ctx.Err() == nil && l.outages.Allow():
 		level, message = slog.LevelWarn, "request refused"
-	case status < http.StatusBadRequest && c.Request.Method != http.MethodGet && strings.HasPrefix(c.FullPath(), "/v1/admin/"):
+	case c.Request.Method != http.MethodGet && route.ChangeOf(c) != nil && !route.ChangeOf(c).Routine:
 		level, message = slog.LevelInfo, "admin change"
 	}
 	if !l.log.Enabled(ctx, level) {

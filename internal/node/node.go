@@ -13,14 +13,17 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/usher/usher/internal/auth"
+	"github.com/usher/usher/internal/autopilot"
 	"github.com/usher/usher/internal/cache"
 	"github.com/usher/usher/internal/door"
 	"github.com/usher/usher/internal/edge"
+	"github.com/usher/usher/internal/journal"
 	"github.com/usher/usher/internal/metrics"
 	"github.com/usher/usher/internal/shop"
 	"github.com/usher/usher/internal/shop/booking"
 	"github.com/usher/usher/internal/shop/catalog"
 	"github.com/usher/usher/internal/shop/checkout"
+	"github.com/usher/usher/internal/sitewatch"
 	"github.com/usher/usher/queue"
 	"github.com/usher/usher/scheduler"
 	"github.com/usher/usher/storage"
@@ -28,10 +31,13 @@ import (
 
 // Config is what a node needs. Nodes with the same stores and keys work as one.
 type Config struct {
+	// Storage needs a DB, which holds the journal if nothing else.
 	Storage storage.Config
 	// Booking is on only if every node shares the database.
 	Booking                      bool
 	AdminKey, UserSecret, Secret string
+	// ReadOnlyKey may be empty.
+	ReadOnlyKey string
 	// SpareSecret is one whose pass key is published but not used.
 	SpareSecret string
 	Provider    auth.Provider
@@ -55,6 +61,8 @@ type Node struct {
 	metrics  *metrics.Registry
 	cache    *cache.Layers
 	door     *door.Door
+	watch    *sitewatch.Watch
+	journal  *journal.Journal
 	draining atomic.Bool
 	// stopRefreshing ends the reading of the Provider's keys.
 	stopRefreshing context.CancelFunc
@@ -62,16 +70,12 @@ type Node struct {
 
 // Open connects to the stores and the identity provider. It serves nothing and runs no job.
 func Open(ctx context.Context, config Config) (*Node, error) {
-	adminKey, err := auth.NewAdminKey(config.AdminKey)
-	if err != nil {
-		return nil, err
-	}
 	config.Storage.Logger = config.Log
 	stores, err := storage.Open(ctx, config.Storage)
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{Stores: stores, config: config, Shop: &shop.Routes{Users: auth.NewUsers(config.UserSecret), AdminKey: adminKey}}
+	n := &Node{Stores: stores, config: config, Shop: &shop.Routes{Users: auth.NewUsers(config.UserSecret)}}
 	n.metrics = metrics.New(config.Version)
 	if err = cmp.Or(n.trustProvider(ctx), n.assemble(ctx)); err == nil {
 		err = n.route(ctx)
@@ -93,7 +97,10 @@ func (n *Node) trustProvider(ctx context.Context) error {
 func (n *Node) assemble(ctx context.Context) (err error) {
 	n.Queue = queue.New(n.Stores.Queue(), queue.Options{Secret: []byte(n.config.Secret), OnEnd: n.ticketEnded})
 	n.door = door.New(n.Queue, door.Config{OpenInOutage: n.config.Front.OpenInOutage, Now: n.config.Storage.Clock, Log: n.config.Log})
-	n.Jobs = slices.Concat(n.Queue.Jobs(), n.door.Jobs())
+	n.watch = sitewatch.New(n.Queue, n.Stores.Queue(), n.metrics)
+	n.journal = &journal.Journal{DB: n.Stores.SQL(), Queue: n.Queue, Watch: n.watch, Log: n.config.Log}
+	pilot := &autopilot.Pilot{Queue: n.Queue, Engine: n.Stores.Queue(), Watch: n.watch, OnChange: n.journal.RecordSteering}
+	n.Jobs = slices.Concat(n.Queue.Jobs(), n.door.Jobs(), n.watch.Jobs(), pilot.Jobs(), n.journal.Jobs())
 	if !n.config.Booking {
 		return nil
 	}
@@ -105,6 +112,7 @@ func (n *Node) assemble(ctx context.Context) (err error) {
 	shop.Checkout = &checkout.Checkout{Booking: shop.Booking, Maps: checkout.NewSeatMaps(n.cache), DB: db, Log: n.config.Log}
 	shop.Catalog = catalog.New(db, n.cache, shop.Checkout.CheckRoom)
 	shop.Checkout.Queue, shop.Checkout.Catalog = n.Queue, shop.Catalog
+	shop.Meter, shop.Checkout.OnPass = n.watch.Booking(), n.watch.NoteBooking
 	n.Jobs = slices.Concat(n.Jobs, shop.Checkout.Jobs(), shop.Catalog.Jobs(), n.cache.Jobs())
 	return nil
 }
@@ -119,6 +127,9 @@ func (n *Node) ticketEnded(ctx context.Context, ticket queue.Ticket) {
 // Close saves what is only in memory, and closes the stores.
 func (n *Node) Close() error {
 	n.stopRefreshing()
+	if err := n.journal.Flush(context.Background()); err != nil {
+		n.config.Log.Warn("the latest entries of the audit log are lost", "error", err)
+	}
 	if n.Shop.Catalog != nil {
 		if err := n.Shop.Catalog.FlushViews(context.Background()); err != nil {
 			n.config.Log.Warn("the latest view counts are lost", "error", err)

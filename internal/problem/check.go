@@ -1,6 +1,9 @@
 package problem
 
-import "cmp"
+import (
+	"cmp"
+	"strconv"
+)
 
 // InRange refuses a value outside least to most, both included.
 func InRange[T cmp.Ordered](field string, value, least, most T) error {
@@ -20,4 +23,13 @@ func Sized(field, text string, least, most int) error {
 	default:
 		return nil
 	}
+}
+
+// Number reads a whole number from least to most.
+func Number(field, text string, least, most int64) (int64, error) {
+	value, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return 0, Invalid(field, "must be a whole number; got %q", Excerpt(text))
+	}
+	return value, InRange(field, value, least, most)
 }

@@ -18,6 +18,7 @@ const (
 	InsufficientBalance Code = "insufficient_balance"
 	NotAdmitted         Code = "not_admitted"
 	WrongUser           Code = "wrong_user"
+	ReadOnly            Code = "read_only"
 	CrossOrigin         Code = "cross_origin"
 	UntrustedProxy      Code = "untrusted_proxy"
 	InviteRequired      Code = "invite_required"
@@ -61,6 +62,7 @@ var statuses = map[Code]int{
 	InsufficientBalance: http.StatusPaymentRequired,
 	NotAdmitted:         http.StatusForbidden,
 	WrongUser:           http.StatusForbidden,
+	ReadOnly:            http.StatusForbidden,
 	CrossOrigin:         http.StatusForbidden,
 	UntrustedProxy:      http.StatusForbidden,
 	InviteRequired:      http.StatusForbidden,

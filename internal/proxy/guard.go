@@ -18,6 +18,7 @@ import (
 	"github.com/usher/usher/internal/edge"
 	"github.com/usher/usher/internal/problem"
 	"github.com/usher/usher/internal/proxy/rules"
+	"github.com/usher/usher/internal/sitewatch"
 	"github.com/usher/usher/internal/waitpage"
 	"github.com/usher/usher/internal/wire"
 	"github.com/usher/usher/queue"
@@ -50,6 +51,8 @@ type visit struct {
 	uri string
 	rules.Match
 	door.Answer
+	// timing is set if the reverse proxy passes on a request that a room guards.
+	timing *sitewatch.Call
 }
 
 // judge gives a place in line only to a browser's GET. Anything else may be a request that a browser sent without its

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/sitewatch"
 	"github.com/usher/usher/internal/waitpage"
 	"github.com/usher/usher/internal/wire"
 )
@@ -24,6 +25,7 @@ const ownTimeout = 30 * time.Second
 type Reverse struct {
 	guard    *Guard
 	own      http.Handler
+	watch    *sitewatch.Watch
 	upstream *url.URL
 	relay    httputil.ReverseProxy
 }
@@ -39,8 +41,8 @@ func ParseUpstream(text string) (*url.URL, error) {
 }
 
 // Reverse returns a proxy to the upstream. What is under wire.FrontPrefix goes to own instead.
-func (g *Guard) Reverse(upstream *url.URL, own http.Handler) *Reverse {
-	p := &Reverse{guard: g, own: own, upstream: upstream}
+func (g *Guard) Reverse(upstream *url.URL, own http.Handler, watch *sitewatch.Watch) *Reverse {
+	p := &Reverse{guard: g, own: own, watch: watch, upstream: upstream}
 	p.relay = httputil.ReverseProxy{
 		Rewrite: p.rewrite, ModifyResponse: p.finish, ErrorHandler: p.fail, BufferPool: &buffers{},
 		ErrorLog: slog.NewLogLogger(g.door.Log.Handler(), slog.LevelDebug),
@@ -85,7 +87,12 @@ func (p *Reverse) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	// A reply that the site gave no type must not get one by sniffing.
 	w.Header()["Content-Type"] = nil
-	p.relay.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
+	r = r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
+	if v.Room != "" {
+		v.timing = p.watch.Proxied(v.Room).Begin(r)
+		defer v.timing.Drop()
+	}
+	p.relay.ServeHTTP(w, r)
 }
 
 func limitTime(w http.ResponseWriter) {
@@ -127,6 +134,7 @@ func (p *Reverse) forward(r *httputil.ProxyRequest) {
 // finish ends the turn before the visitor has the reply, so that their next request cannot overtake it.
 func (p *Reverse) finish(response *http.Response) error {
 	v, header := visitOf(response.Request), response.Header
+	v.timing.End(response.StatusCode >= http.StatusInternalServerError)
 	asked := header.Get(wire.CompleteHeader)
 	header.Del(wire.CompleteHeader)
 	if asked == "1" || strings.EqualFold(asked, "true") || (v.Completes && response.StatusCode < http.StatusBadRequest) {
@@ -140,6 +148,9 @@ func (p *Reverse) finish(response *http.Response) error {
 }
 
 func (p *Reverse) fail(w http.ResponseWriter, r *http.Request, err error) {
+	// A visitor who gave up is no failure of the site's, though the time that they waited counts.
+	timing := visitOf(r).timing
+	timing.End(r.Context().Err() == nil && !timing.Uploading())
 	if r.Context().Err() == nil {
 		p.guard.warnings.Do(func() {
 			p.guard.door.Log.Warn("the upstream does not answer", "upstream", p.upstream.Host, "error", err)

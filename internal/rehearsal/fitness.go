@@ -18,7 +18,7 @@ func CheckSettings(settings queue.Settings) error {
 	switch {
 	case settings.Mode != queue.ModeQueue:
 		return fmt.Errorf("its mode is %s, not queue", settings.Mode)
-	case settings.RatePerMinute == 0:
+	case settings.RatePerMinute == 0 && settings.Autopilot == nil:
 		return errors.New("its rate_per_minute is 0, which admits nobody")
 	case settings.MaxActive != nil && *settings.MaxActive == 0:
 		return errors.New("its max_active is 0, which admits nobody")

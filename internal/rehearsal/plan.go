@@ -57,6 +57,9 @@ type Limits struct {
 
 // LimitsOf returns the limits that a room's settings promise.
 func LimitsOf(settings queue.Settings) Limits {
+	if settings.Autopilot != nil {
+		settings.RatePerMinute = settings.Autopilot.MaxRate
+	}
 	return Limits{
 		RatePerMinute: &settings.RatePerMinute, Burst: cmp.Or(settings.Burst, new(0)),
 		MaxActive: settings.MaxActive, Uncapped: settings.MaxActive == nil,

@@ -4,7 +4,6 @@ package route
 import (
 	"github.com/gin-gonic/gin"
 
-	"github.com/usher/usher/internal/auth"
 	"github.com/usher/usher/internal/problem"
 )
 
@@ -31,12 +30,12 @@ func Bind[T any](c *gin.Context, target *T) error {
 // NoStore keeps replies out of caches.
 func NoStore(c *gin.Context) { c.Header("Cache-Control", problem.NoStore) }
 
-// Admin passes only requests that bear the admin key.
-func Admin(key *auth.AdminKey) gin.HandlerFunc {
-	return Handle(func(c *gin.Context) error {
-		NoStore(c)
-		return key.Verify(c.Request)
-	})
+// Number reads a whole number from the query.
+func Number(c *gin.Context, field string, fallback, least, most int64) (int64, error) {
+	if c.Query(field) == "" {
+		return fallback, nil
+	}
+	return problem.Number(field, c.Query(field), least, most)
 }
 
 // Reply sends a value as JSON, unless it came with an error.

@@ -49,6 +49,7 @@ func (r *Routes) createConcert(c *gin.Context) error {
 	concert, err := r.Catalog.Create(c.Request.Context(), draft)
 	if err == nil {
 		r.Checkout.Restock(c.Request.Context(), concert.Room)
+		route.Changed(c, "create_concert", route.Nothing, concert.Summary)
 	}
 	return route.Reply(c, http.StatusCreated, concert, err)
 }
@@ -62,6 +63,9 @@ func (r *Routes) editConcert(c *gin.Context) error {
 	if err := route.Bind(c, &patch); err != nil {
 		return err
 	}
-	concert, err := r.Catalog.Edit(c.Request.Context(), id, patch)
+	before, concert, err := r.Catalog.Edit(c.Request.Context(), id, patch)
+	if err == nil {
+		route.Changed(c, "edit_concert", before, concert.Summary)
+	}
 	return route.Reply(c, http.StatusOK, concert, err)
 }

@@ -95,5 +95,12 @@ func (r *Routes) credit(c *gin.Context) error {
 		return err
 	}
 	balance, err := r.Booking.Credit(c.Request.Context(), user, c.GetHeader(wire.IdempotencyKeyHeader), body.Amount)
+	if err == nil {
+		type wallet struct {
+			UserID  string `json:"user_id"`
+			Balance int64  `json:"balance"`
+		}
+		route.Changed(c, "credit", wallet{user, balance - body.Amount}, wallet{user, balance}).Routine = true
+	}
 	return route.Reply(c, http.StatusOK, walletReply{balance}, err)
 }

@@ -2,10 +2,8 @@
 package shop
 
 import (
-	"cmp"
 	"math"
 	"net/http"
-	"strconv"
 
 	"github.com/gin-gonic/gin"
 
@@ -15,6 +13,7 @@ import (
 	"github.com/usher/usher/internal/shop/booking"
 	"github.com/usher/usher/internal/shop/catalog"
 	"github.com/usher/usher/internal/shop/checkout"
+	"github.com/usher/usher/internal/sitewatch"
 )
 
 // Routes serves the shop. With no Checkout, every route answers 501.
@@ -23,11 +22,12 @@ type Routes struct {
 	Booking  *booking.Service
 	Checkout *checkout.Checkout
 	Users    *auth.Users
-	AdminKey *auth.AdminKey
+	// Meter times the gated routes, which are the site that a room protects here.
+	Meter *sitewatch.Meter
 }
 
-// Mount adds the routes.
-func (r *Routes) Mount(router gin.IRouter) {
+// Mount adds the routes. Those for operators go in admin, a group at /v1/admin that only they can use.
+func (r *Routes) Mount(router, admin gin.IRouter) {
 	enabled := route.Handle(r.requireEnabled)
 	public, reads := router.Group("/v1", enabled), []string{http.MethodGet, http.MethodHead}
 	public.Match(reads, "/concerts", route.Handle(r.listConcerts))
@@ -36,14 +36,14 @@ func (r *Routes) Mount(router gin.IRouter) {
 	public.Match(reads, "/concerts/:id", route.Handle(r.getConcert))
 
 	private := public.Group("", route.NoStore)
-	private.GET("/shows/:id/seats", route.Handle(r.listSeats))
-	private.POST("/reservations", r.signedIn(r.reserve))
+	private.GET("/shows/:id/seats", r.timed, route.Handle(r.listSeats))
+	private.POST("/reservations", r.timed, r.signedIn(r.reserve))
 	private.GET("/reservations", r.signedIn(r.listReservations))
 	private.DELETE("/reservations/:id", r.signedIn(r.cancel))
-	private.POST("/payments", r.signedIn(r.pay))
+	private.POST("/payments", r.timed, r.signedIn(r.pay))
 	private.GET("/wallet", r.signedIn(r.getWallet))
 
-	admin := router.Group("/v1/admin", route.Admin(r.AdminKey), enabled)
+	admin = admin.Group("", enabled)
 	admin.POST("/concerts", route.Handle(r.createConcert))
 	admin.PATCH("/concerts/:id", route.Handle(r.editConcert))
 	admin.POST("/wallets/:user/credits", route.Handle(r.credit))
@@ -57,6 +57,16 @@ func (r *Routes) requireEnabled(*gin.Context) error {
 	return nil
 }
 
+// timed leaves out refusals, which are quick whatever state the site is in, and which anyone can send.
+func (r *Routes) timed(c *gin.Context) {
+	call := r.Meter.Begin(c.Request)
+	defer call.Drop()
+	c.Next()
+	if status := c.Writer.Status(); status < http.StatusBadRequest || status >= http.StatusInternalServerError {
+		call.End(status >= http.StatusInternalServerError && c.Request.Context().Err() == nil)
+	}
+}
+
 func (r *Routes) signedIn(handler func(c *gin.Context, user string) error) gin.HandlerFunc {
 	return route.Handle(func(c *gin.Context) error {
 		user, err := r.Users.Require(c.Request)
@@ -67,10 +77,12 @@ func (r *Routes) signedIn(handler func(c *gin.Context, user string) error) gin.H
 	})
 }
 
-func pathID(c *gin.Context) (int64, error) { return number("id", c.Param("id"), 0, math.MaxInt64) }
+func pathID(c *gin.Context) (int64, error) {
+	return problem.Number("id", c.Param("id"), 0, math.MaxInt64)
+}
 
 func paging(c *gin.Context) (after int64, limit int, err error) {
-	if after, err = number("after", cmp.Or(c.Query("after"), "0"), 0, math.MaxInt64); err != nil {
+	if after, err = route.Number(c, "after", 0, 0, math.MaxInt64); err != nil {
 		return 0, 0, err
 	}
 	limit, err = limitOr(c, catalog.DefaultPageSize)
@@ -78,14 +90,6 @@ func paging(c *gin.Context) (after int64, limit int, err error) {
 }
 
 func limitOr(c *gin.Context, fallback int) (int, error) {
-	limit, err := number("limit", cmp.Or(c.Query("limit"), strconv.Itoa(fallback)), 1, 100)
+	limit, err := route.Number(c, "limit", int64(fallback), 1, 100)
 	return int(limit), err
-}
-
-func number(field, text string, least, most int64) (int64, error) {
-	value, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		return 0, problem.Invalid(field, "must be a whole number; got %q", problem.Excerpt(text))
-	}
-	return value, problem.InRange(field, value, least, most)
 }

@@ -41,6 +41,28 @@ type Rules struct {
 	JoinsPerAddress int64
 }
 
+// CreditCap is the size of the bucket. Admission runs once a second, so one of less than two seconds of rate would
+// spill whenever a run is late.
+func CreditCap(ratePerMinute, burst int64) int64 {
+	return max(max(burst, 2)*AdmissionCost, ratePerMinute*AdmissionCost/30)
+}
+
+// Steering is autopilot's running state. It is zero without an autopilot.
+type Steering struct {
+	Rate   int64
+	Reason string
+	// Notes are different after each decision. Engines only compare them.
+	Notes []byte
+}
+
+// SteeringChange applies only if the settings have this Version and the steering has the notes that it Replaces.
+type SteeringChange struct {
+	Version   string
+	Replaces  []byte
+	Steering  Steering
+	CreditCap int64
+}
+
 // Stock is what the room has left to sell.
 type Stock struct {
 	// Left is NoStock if it is unknown.
@@ -64,6 +86,8 @@ type RoomChange struct {
 	Version  string
 	Settings []byte
 	Rules    Rules
+	// Steering is replaced too, so that it always agrees with the rate in the Rules.
+	Steering Steering
 	// Seed becomes the room's if the change schedules a new draw: that is, sets another OpensAt while none lies ahead.
 	Seed []byte
 }
@@ -79,8 +103,9 @@ type Room struct {
 	Waiting, Parked, Active int64
 	Totals                  Totals
 	// Seed is that of the latest draw, if there was one. It is secret until the opening.
-	Seed  []byte
-	Stock Stock
+	Seed     []byte
+	Stock    Stock
+	Steering Steering
 	// Invites counts the room's codes, spent and revoked ones too.
 	Invites int64
 }

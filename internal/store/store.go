@@ -29,6 +29,11 @@ type Store interface {
 	DeleteRoom(ctx context.Context, name string) error
 	// PutStock replaces what is known of the stock. While none is left, nobody is admitted.
 	PutStock(ctx context.Context, room string, stock Stock) error
+	// Steer is a compare-and-set of autopilot's rate. It adds no credit, and leaves a rate of 0 as it is.
+	Steer(ctx context.Context, room string, change SteeringChange) (applied bool, err error)
+	// ExchangeReports stores a node's report on the room's site, unless it is empty, and returns those that other nodes
+	// have made within ReportLife.
+	ExchangeReports(ctx context.Context, room, node string, report []byte) (others [][]byte, err error)
 
 	// AddInvites stores up to InviteBatch codes, each good for so many uses. One that is there already stays as it is.
 	AddInvites(ctx context.Context, room string, codes []string, uses int64) error
@@ -43,7 +48,7 @@ type Store interface {
 	Poll(ctx context.Context, room string, polls []Poll) ([]Result, error)
 	// Check is a visible poll that renews an active turn and reports no position.
 	Check(ctx context.Context, room string, tokens []uuid.UUID) ([]Result, error)
-	// Find reads a ticket without counting as presence.
+	// Find reads a ticket and its position without counting as presence.
 	Find(ctx context.Context, room string, ref Ref) (Result, error)
 	// Extend claims an active turn and makes it last until at least the given time.
 	Extend(ctx context.Context, room string, token uuid.UUID, until time.Time) (Result, error)
@@ -74,6 +79,8 @@ const (
 	InviteBatch = 500
 	// AddressWindow starts with an address's first join, and is how long its joins are counted together.
 	AddressWindow = time.Minute
+	// ReportLife lets a node miss a report or two.
+	ReportLife = 3 * time.Second
 	// NoCap is the MaxActive of a room without one.
 	NoCap = -1
 	// NoStock is the Left of a room whose stock is unknown.

@@ -51,7 +51,7 @@ type Ticket struct {
 	Since time.Time
 	// ExpiresAt is set while the ticket is active.
 	ExpiresAt time.Time
-	// Position is set by Join and Poll while the ticket is in line. 1 is next. Before the opening it is 0: even the time
+	// Position is set by Join, Poll and Find while the ticket is in line. 1 is next. Before the opening it is 0: even the time
 	// that it takes to count would tell of the draw.
 	Position int64
 }

@@ -69,14 +69,17 @@ func (p *Page) send(w http.ResponseWriter, r *http.Request, httpStatus int, s *s
 	room, _ := p.line.Glance(r.Context(), s.room)
 	settings := &room.Settings
 	words, after := p.wordsFor(r), RetryAfter(s.answer)
-	start := p.noteStart(w, r, s.answer.Ticket)
+	start := int64(2 * previewPosition)
+	if !s.preview {
+		start = p.noteStart(w, r, s.answer.Ticket)
+	}
 	data := layoutData{
 		Room: s.room, Title: cmp.Or(settings.Title, words.texts["title"]), Lang: words.tag.String(), Nonce: rand.Text(),
 		Logo: logoURL(s.base, s.room, settings.Logo), Own: s.status(words, &room, start, after),
 	}
 	// Without an icon of its own, a browser would ask the protected site for one.
 	data.Own.Style, data.Own.Script, data.Own.NoIcon = styleWith(settings.Colour), script, "data:,"
-	if !s.state.final() && (s.state != turn || s.answer.Ticket != nil) {
+	if !s.state.final() && !s.preview && (s.state != turn || s.answer.Ticket != nil) {
 		data.Own.Config = &scriptConfig{
 			Room: s.room, Base: s.base, Title: data.Title, Next: s.next, Reload: s.reload, ReloadInOutage: s.reload && p.door.OpenInOutage,
 			Joined: s.answer.Ticket != nil, CookieUntried: s.answer.New, After: after, Start: start, Texts: words.texts,

@@ -92,6 +92,7 @@ type scene struct {
 	afresh, refresh string
 	// redeemAt is where the invitation form is sent, with code in it. badCode means that this was just refused.
 	redeemAt, code string
+	preview        bool
 	badCode        bool
 }
 
@@ -195,7 +196,7 @@ func (s *scene) status(w *words, room *queue.Room, start int64, after int) *stat
 	case signIn, cookies:
 		shown.Retry = w.texts["retry"]
 	}
-	if !s.state.final() && s.state != invite && s.state != checking {
+	if !s.state.final() && s.state != invite && s.state != checking && !s.preview {
 		shown.Refresh = fmt.Sprint(after)
 		if s.refresh != "" {
 			shown.Refresh += "; url=" + s.refresh

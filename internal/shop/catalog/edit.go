@@ -98,22 +98,24 @@ func createSeats(tx *gorm.DB, sections []sectionRow) error {
 	return nil
 }
 
-// Edit changes a concert's details. Holds already placed keep their end.
-func (c *Catalog) Edit(ctx context.Context, id int64, patch Patch) (Concert, error) {
+// Edit changes a concert's details, and also returns what they were. Holds already placed keep their end.
+func (c *Catalog) Edit(ctx context.Context, id int64, patch Patch) (before Summary, after Concert, err error) {
 	if patch.Room != nil {
 		if err := c.checkRoom(ctx, *patch.Room); err != nil {
-			return Concert{}, err
+			return before, after, err
 		}
 	}
-	return c.change(ctx, editTimeout, func(tx *gorm.DB) (int64, error) {
+	after, err = c.change(ctx, editTimeout, func(tx *gorm.DB) (int64, error) {
 		current, err := takeConcert(tx.Clauses(sqldb.ForUpdate), id)
 		if err != nil {
 			return 0, err
 		}
+		before = current
 		details, err := current.patched(patch)
 		if err != nil {
 			return 0, err
 		}
 		return id, tx.Select("*").Updates(rowOf(id, details)).Error
 	})
+	return before, after, err
 }

@@ -27,6 +27,8 @@ type Checkout struct {
 	Maps    *SeatMaps
 	DB      *sqldb.DB
 	Log     *slog.Logger
+	// OnPass is told of the room whenever a buyer passes its gate.
+	OnPass func(room string)
 
 	stocktaking stocktaking
 }
@@ -50,6 +52,9 @@ func admissionID(ticket *queue.Ticket) booking.AdmissionID {
 
 func (c *Checkout) passGate(ctx context.Context, room string, buyer Buyer) (*queue.Ticket, error) {
 	ticket, err := c.Queue.Enter(ctx, room, buyer.TokenFor(room))
+	if err == nil {
+		c.OnPass(room)
+	}
 	switch {
 	case err != nil || ticket == nil || buyer.User == "" || ticket.User == buyer.User:
 		return ticket, err

@@ -13,7 +13,7 @@ var roomCases = []testCase{
 		r.set(burst(7))
 		r.Equal(store.Room{
 			Version: r.version, Settings: r.change().Settings, Now: r.clock.Now(), Credit: 7 * store.AdmissionCost,
-			Stock: store.Stock{Left: store.NoStock},
+			Stock: store.Stock{Left: store.NoStock}, Steering: store.Steering{Notes: []byte{}},
 		}, r.snapshot())
 		names, err := r.engine.RoomNames(r.t.Context())
 		r.NoError(err)

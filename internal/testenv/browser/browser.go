@@ -155,6 +155,19 @@ func (b *Tab) Shows(selector, text string) {
 	b.Await(fmt.Sprintf("(e => e?.checkVisibility() ? e.innerText : 'nothing visible')(document.querySelector(%q))", selector), text)
 }
 
+// Mentions waits until the element's visible text has the words in it.
+func (b *Tab) Mentions(selector, words string) {
+	b.t.Helper()
+	b.Await(fmt.Sprintf(`(text => text?.includes(%q) || text)(document.querySelector(%q)?.innerText)`, words, selector), "true")
+}
+
+// Fill replaces what a field holds, once it is there.
+func (b *Tab) Fill(selector, text string) {
+	b.t.Helper()
+	b.Await(fmt.Sprintf(`document.querySelector(%q)?.checkVisibility()`, selector), "true")
+	b.Eval(fmt.Sprintf(`Object.assign(document.querySelector(%q), {value: %q}).dispatchEvent(new Event("input", {bubbles: true}))`, selector, text))
+}
+
 // Shoot saves the page on a phone and a desktop, light and dark, if screenshotsVariable is set.
 func (b *Tab) Shoot(name string) {
 	dir := os.Getenv(screenshotsVariable)

@@ -9,7 +9,7 @@ const (
 // roomKeyNames are the keys of a room, in the order in which every script gets them. Scripts see each as a variable:
 // "line_users" is LINE_USERS. Tokens are 16 bytes, and times are Unix milliseconds.
 var roomKeyNames = []string{
-	"room",           // HASH: format, version, settings, rules, credit, totals, seed and stock
+	"room",           // HASH: format, version, settings, rules, credit, totals, seed, stock and steering
 	"waiting",        // ZSET: token → score
 	"parked",         // ZSET: token → when it was parked
 	"active",         // SET: admitted tokens
@@ -25,6 +25,7 @@ var roomKeyNames = []string{
 	"invites",        // HASH: code → uses, used and whether it is revoked
 	"allowances",     // HASH: proof or address → how often it has been used
 	"allowance_ends", // ZSET: the same → when that is forgotten
+	"reports",        // HASH: node → when it last reported on the site, and what
 }
 
 // roomKeys names a room's keys. The braces put them all in one Cluster slot.

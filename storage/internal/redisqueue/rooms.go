@@ -21,30 +21,33 @@ func (e *Engine) RoomNames(ctx context.Context) ([]string, error) {
 
 // roomFields is the reply of get_room.lua.
 type roomFields struct {
-	Version    string `redis:"version"`
-	Settings   []byte `redis:"settings"`
-	Now        int64  `redis:"now"`
-	Credit     int64  `redis:"credit_now"`
-	Waiting    int64  `redis:"waiting"`
-	Parked     int64  `redis:"parked"`
-	Active     int64  `redis:"active"`
-	Joined     int64  `redis:"joined"`
-	Admitted   int64  `redis:"admitted"`
-	Skipped    int64  `redis:"skipped"`
-	Returned   int64  `redis:"returned"`
-	Withdrawn  int64  `redis:"withdrawn"`
-	Released   int64  `redis:"released"`
-	SlotMillis int64  `redis:"slot_millis"`
-	WaitMillis int64  `redis:"wait_millis"`
-	Completed  int64  `redis:"completed"`
-	Expired    int64  `redis:"expired"`
-	Revoked    int64  `redis:"revoked"`
-	Departed   int64  `redis:"departed"`
-	Abandoned  int64  `redis:"abandoned"`
-	Seed       []byte `redis:"seed"`
-	Stock      int64  `redis:"stock"`
-	StockNotes []byte `redis:"stock_notes"`
-	Invites    int64  `redis:"invites"`
+	Version        string `redis:"version"`
+	Settings       []byte `redis:"settings"`
+	Now            int64  `redis:"now"`
+	Credit         int64  `redis:"credit_now"`
+	Waiting        int64  `redis:"waiting"`
+	Parked         int64  `redis:"parked"`
+	Active         int64  `redis:"active"`
+	Joined         int64  `redis:"joined"`
+	Admitted       int64  `redis:"admitted"`
+	Skipped        int64  `redis:"skipped"`
+	Returned       int64  `redis:"returned"`
+	Withdrawn      int64  `redis:"withdrawn"`
+	Released       int64  `redis:"released"`
+	SlotMillis     int64  `redis:"slot_millis"`
+	WaitMillis     int64  `redis:"wait_millis"`
+	Completed      int64  `redis:"completed"`
+	Expired        int64  `redis:"expired"`
+	Revoked        int64  `redis:"revoked"`
+	Departed       int64  `redis:"departed"`
+	Abandoned      int64  `redis:"abandoned"`
+	Seed           []byte `redis:"seed"`
+	Stock          int64  `redis:"stock"`
+	StockNotes     []byte `redis:"stock_notes"`
+	Invites        int64  `redis:"invites"`
+	SteeringRate   int64  `redis:"steering_rate"`
+	SteeringReason string `redis:"steering_reason"`
+	SteeringNotes  string `redis:"steering_notes"`
 }
 
 // Room implements store.Store.
@@ -66,6 +69,7 @@ func (e *Engine) Room(ctx context.Context, name string) (store.Room, error) {
 		Version: f.Version, Settings: f.Settings, Now: time.UnixMilli(f.Now), Credit: f.Credit,
 		Waiting: f.Waiting, Parked: f.Parked, Active: f.Active,
 		Seed: f.Seed, Stock: store.Stock{Left: f.Stock, Notes: f.StockNotes}, Invites: f.Invites,
+		Steering: store.Steering{Rate: f.SteeringRate, Reason: f.SteeringReason, Notes: []byte(f.SteeringNotes)},
 		Totals: store.Totals{
 			Joined: f.Joined, Admitted: f.Admitted, Skipped: f.Skipped, Returned: f.Returned, Withdrawn: f.Withdrawn,
 			Released: f.Released, SlotMillis: f.SlotMillis, WaitMillis: f.WaitMillis,
@@ -94,6 +98,9 @@ func (e *Engine) PutRoom(ctx context.Context, name string, change store.RoomChan
 		"absent_after", rules.AbsentAfter.Milliseconds(),
 		"keep_place_for", rules.KeepPlaceFor.Milliseconds(),
 		"max_waiting", rules.MaxWaiting,
+		"steering_rate", change.Steering.Rate,
+		"steering_reason", change.Steering.Reason,
+		"steering_notes", change.Steering.Notes,
 		"closes_at", rules.ClosesAt,
 		"once_per_user", rules.OncePerUser,
 		"invite_only", rules.InviteOnly,

@@ -33,10 +33,12 @@ var (
 	admitScript     = build(evenWhenFull, "admit", "room", "credit", "ticket", "admission")
 	sweepScript     = build(evenWhenFull, "sweep", "room", "credit", "ticket", "admission")
 
-	putStockScript      = build(evenWhenFull, "put_stock", "room")
-	addInvitesScript    = build(unlessFull, "add_invites", "room", "invite")
-	revokeInvitesScript = build(evenWhenFull, "revoke_invites", "room", "invite")
-	listInvitesScript   = build(evenWhenFull, "list_invites", "room")
+	putStockScript        = build(evenWhenFull, "put_stock", "room")
+	steerScript           = build(evenWhenFull, "steer", "room", "credit")
+	exchangeReportsScript = build(evenWhenFull, "exchange_reports", "room")
+	addInvitesScript      = build(unlessFull, "add_invites", "room", "invite")
+	revokeInvitesScript   = build(evenWhenFull, "revoke_invites", "room", "invite")
+	listInvitesScript     = build(evenWhenFull, "list_invites", "room")
 )
 
 // build joins an operation to the shared steps that it uses, and to the key names and constants that Go owns.
@@ -68,6 +70,7 @@ var constants = func() *strings.Replacer {
 		{"INVITE_LEAD", store.InviteLead},
 		{"INVITE_BATCH", store.InviteBatch},
 		{"ADDRESS_WINDOW", store.AddressWindow.Milliseconds()},
+		{"REPORT_LIFE", store.ReportLife.Milliseconds()},
 		{"NO_STOCK", store.NoStock},
 		{"NO_CAP", store.NoCap},
 		{"WAITING", int64(store.Waiting)},

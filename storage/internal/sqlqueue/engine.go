@@ -55,13 +55,22 @@ func (e *Engine) Check(ctx context.Context, room string, tokens []uuid.UUID) (re
 }
 
 // Find implements store.Store.
-func (e *Engine) Find(ctx context.Context, room string, ref store.Ref) (store.Result, error) {
-	return e.withTicket(ctx, room, ref, func(*session, *ticketRow) error { return nil })
+func (e *Engine) Find(ctx context.Context, room string, ref store.Ref) (result store.Result, err error) {
+	err = e.inRoom(ctx, room, func(s *session) error {
+		t, err := s.findRef(ref)
+		results := s.results(t)
+		if err == nil {
+			err = s.addPositions(results)
+		}
+		result = results[0]
+		return err
+	})
+	return result, err
 }
 
 // Extend implements store.Store.
 func (e *Engine) Extend(ctx context.Context, room string, token uuid.UUID, until time.Time) (store.Result, error) {
-	return e.withTicket(ctx, room, store.Ref{Token: token}, func(s *session, t *ticketRow) error {
+	return e.withTicket(ctx, room, token, func(s *session, t *ticketRow) error {
 		if t.active() {
 			s.extend(t, until.UnixMilli())
 		}
@@ -71,7 +80,7 @@ func (e *Engine) Extend(ctx context.Context, room string, token uuid.UUID, until
 
 // End implements store.Store.
 func (e *Engine) End(ctx context.Context, room string, token uuid.UUID, ending store.Ending) (store.Result, error) {
-	return e.withTicket(ctx, room, store.Ref{Token: token}, func(s *session, t *ticketRow) error {
+	return e.withTicket(ctx, room, token, func(s *session, t *ticketRow) error {
 		if !t.live() || (ending.OnlyIfActive && !t.active()) {
 			return nil
 		}
@@ -109,9 +118,9 @@ func (e *Engine) Sweep(ctx context.Context, room string) (more bool, err error) 
 	return more, err
 }
 
-func (e *Engine) withTicket(ctx context.Context, room string, ref store.Ref, change func(*session, *ticketRow) error) (result store.Result, err error) {
+func (e *Engine) withTicket(ctx context.Context, room string, token uuid.UUID, change func(*session, *ticketRow) error) (result store.Result, err error) {
 	err = e.inRoom(ctx, room, func(s *session) error {
-		t, err := s.findRef(ref)
+		t, err := s.findRef(store.Ref{Token: token})
 		if err == nil {
 			err = change(s, t)
 		}

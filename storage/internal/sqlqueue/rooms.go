@@ -34,6 +34,7 @@ func (e *Engine) Room(ctx context.Context, name string) (room store.Room, err er
 			Version: row.Version, Settings: row.Settings, Now: time.UnixMilli(now), Credit: row.creditAt(now),
 			Waiting: row.State.Waiting, Parked: row.State.Parked, Active: row.State.Active, Totals: row.State.Totals,
 			Seed: row.Seed, Stock: store.Stock{Left: row.State.Stock, Notes: row.StockNotes}, Invites: row.State.Invites,
+			Steering: store.Steering{Rate: row.State.SteeringRate, Reason: row.State.SteeringReason, Notes: []byte(row.State.SteeringNotes)},
 		}
 		return nil
 	})
@@ -63,6 +64,7 @@ func (e *Engine) PutRoom(ctx context.Context, name string, change store.RoomChan
 		// Time so far has earned the old rate.
 		s.state.Credit, s.state.CreditAt = min(s.room.creditAt(s.now), change.Rules.CreditCap), s.now
 		s.room.Version, s.room.Rules = change.Version, rulesOf(change.Rules)
+		s.state.steer(change.Steering)
 		return s.tx.Model(s.room).Update("settings", change.Settings).Error
 	})
 	if errors.Is(err, store.ErrRoomNotFound) {
@@ -81,6 +83,7 @@ func (e *Engine) createRoom(ctx context.Context, name string, change store.RoomC
 			Name: name, Version: change.Version, Settings: change.Settings, Rules: rulesOf(change.Rules),
 			State: roomState{Credit: change.Rules.CreditCap, CreditAt: now, TickAt: now, Stock: store.NoStock},
 		}
+		row.State.steer(change.Steering)
 		if change.Rules.OpensAt != 0 {
 			row.Seed = change.Seed
 		}

@@ -44,11 +44,17 @@ type roomState struct {
 	// TickAt is when Admit last ran, and ResumedAt when it last did so after an outage.
 	TickAt, ResumedAt int64
 	// ClearedBy is the id of the latest clearing, which covers arrivals up to ClearedThrough.
-	ClearedBy               string
-	ClearedThrough          int64
-	Waiting, Parked, Active int64
-	Stock, Invites          int64
-	Totals                  store.Totals `gorm:"embedded"`
+	ClearedBy                     string
+	ClearedThrough                int64
+	Waiting, Parked, Active       int64
+	Stock, Invites                int64
+	SteeringRate                  int64
+	SteeringReason, SteeringNotes string
+	Totals                        store.Totals `gorm:"embedded"`
+}
+
+func (r *roomState) steer(next store.Steering) {
+	r.SteeringRate, r.SteeringReason, r.SteeringNotes = next.Rate, next.Reason, string(next.Notes)
 }
 
 // creditAt is the room's unspent rate. A clock that has stepped back earns nothing.
@@ -119,3 +125,12 @@ type allowanceRow struct {
 }
 
 func (allowanceRow) TableName() string { return "usher_allowances" }
+
+type reportRow struct {
+	RoomID int64  `gorm:"primaryKey;autoIncrement:false"`
+	Node   string `gorm:"primaryKey"`
+	MadeAt int64
+	Report []byte
+}
+
+func (reportRow) TableName() string { return "usher_reports" }

@@ -22,6 +22,9 @@ CREATE TABLE IF NOT EXISTS usher_rooms (
   seed            VARBINARY(255) NULL,
   stock           BIGINT        NOT NULL,
   stock_notes     VARBINARY(255) NULL,
+  steering_rate   BIGINT        NOT NULL,
+  steering_reason BLOB          NOT NULL,
+  steering_notes  BLOB          NOT NULL,
   invites         BIGINT        NOT NULL,
   credit          BIGINT        NOT NULL,
   credit_at       BIGINT        NOT NULL,
@@ -90,4 +93,13 @@ CREATE TABLE IF NOT EXISTS usher_allowances (
   ends_at BIGINT        NOT NULL,
   PRIMARY KEY (room_id, name),
   INDEX usher_allowances_end (room_id, ends_at)
+) ENGINE = InnoDB;
+
+-- Each node's latest word on a room's site. Safe to empty at any time.
+CREATE TABLE IF NOT EXISTS usher_reports (
+  room_id BIGINT        NOT NULL,
+  node    VARBINARY(64) NOT NULL,
+  made_at BIGINT        NOT NULL,
+  report  BLOB          NOT NULL,
+  PRIMARY KEY (room_id, node)
 ) ENGINE = InnoDB;

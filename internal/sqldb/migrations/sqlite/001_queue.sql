@@ -22,6 +22,9 @@ CREATE TABLE usher_rooms (
   seed            BLOB    NULL,
   stock           INTEGER NOT NULL,
   stock_notes     BLOB    NULL,
+  steering_rate   INTEGER NOT NULL,
+  steering_reason TEXT    NOT NULL,
+  steering_notes  TEXT    NOT NULL,
   invites         INTEGER NOT NULL,
   credit          INTEGER NOT NULL,
   credit_at       INTEGER NOT NULL,
@@ -93,3 +96,12 @@ CREATE TABLE usher_allowances (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX usher_allowances_end ON usher_allowances (room_id, ends_at);
+
+-- Each node's latest word on a room's site. Safe to empty at any time.
+CREATE TABLE usher_reports (
+  room_id INTEGER NOT NULL,
+  node    TEXT    NOT NULL,
+  made_at INTEGER NOT NULL,
+  report  BLOB    NOT NULL,
+  PRIMARY KEY (room_id, node)
+) STRICT;

@@ -9,5 +9,5 @@ if ARGV[3] ~= '' then
 else
   t = find(ARGV[2])
 end
-answer(1, t)
+answer(1, t, t and position(t))
 return finish_reply()

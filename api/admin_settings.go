@@ -1,0 +1,90 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/route"
+	"github.com/usher/usher/queue"
+)
+
+// namedSettings maps the names of settings to their JSON values.
+type namedSettings map[string]json.RawMessage
+
+// replaceSettings takes another rate beside the same autopilot for one that was set by hand, which turns that off.
+func replaceSettings(settings *queue.Settings, body []byte) error {
+	was := *settings
+	*settings = queue.DefaultSettings()
+	err := problem.Decode(body, settings)
+	if was.Autopilot != nil && settings.Autopilot != nil && *was.Autopilot == *settings.Autopilot && was.RatePerMinute != settings.RatePerMinute {
+		settings.Autopilot = nil
+	}
+	return err
+}
+
+// patchSettings changes the settings that the body names. A null restores the default, and a rate turns autopilot off
+// unless that is named too.
+func patchSettings(settings *queue.Settings, body []byte) error {
+	if err := problem.Decode(body, settings); err != nil {
+		return err
+	}
+	var sent namedSettings
+	if err := problem.Decode(body, &sent); err != nil {
+		return err
+	}
+	named, restored, defaults := map[string]bool{}, namedSettings{}, namesOf(new(queue.DefaultSettings()))
+	for name, value := range sent {
+		if name = strings.ToLower(name); string(value) == "null" {
+			restored[name] = defaults[name]
+		}
+		named[name] = true
+	}
+	if named["rate_per_minute"] && !named["autopilot"] {
+		settings.Autopilot = nil
+	}
+	return convert(restored, settings)
+}
+
+func convert[From, To any](from From, to *To) error {
+	encoded, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, to)
+}
+
+func namesOf(settings *queue.Settings) (named namedSettings) {
+	_ = convert(settings, &named) // Settings always encode.
+	return named
+}
+
+// forAudit has the logo's checksum in place of the logo.
+func forAudit(settings queue.Settings) namedSettings {
+	if settings.Logo != "" {
+		settings.Logo = fmt.Sprintf("image %08x", crc32.ChecksumIEEE([]byte(settings.Logo)))
+	}
+	return namesOf(&settings)
+}
+
+// noteEdit records the settings that differ, or all of a new room's.
+func noteEdit(c *gin.Context, before, after namedSettings) {
+	if before == nil {
+		route.Changed(c, "create", before, after)
+		return
+	}
+	for name := range before {
+		if bytes.Equal(before[name], after[name]) {
+			delete(before, name)
+			delete(after, name)
+		}
+	}
+	if len(after) > 0 {
+		route.Changed(c, "settings", before, after)
+	}
+}

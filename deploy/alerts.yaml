@@ -1,0 +1,48 @@
+# Prometheus rules. Scrape /metrics on every node as the job "usher", with the read-only key as the bearer token.
+# Every node reports the same room figures, hence max and not sum.
+groups:
+  - name: usher
+    rules:
+      - alert: UsherNodeDown
+        expr: up{job="usher"} == 0
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} does not answer"}
+      - alert: UsherStoreDown
+        expr: usher_store_up == 0
+        for: 30s
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} cannot reach the queue's store, so its gate is shut"}
+      - alert: UsherLineStuck
+        expr: >
+          max by (room) (usher_room_limited_by{limit=~"rate|autopilot|max_active"})
+          and max by (room) (increase(usher_room_admitted_total[5m])) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "People are waiting in {{ $labels.room }}, and nobody is being admitted"}
+      - alert: UsherRoomInBypass
+        expr: max by (room) (usher_room_limited_by{limit="bypass"})
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "The gate of {{ $labels.room }} lets everyone through"}
+      - alert: UsherRefusingRequests
+        expr: >
+          sum(rate(usher_http_request_duration_seconds_count{status=~"500|503"}[2m]))
+          / sum(rate(usher_http_request_duration_seconds_count[2m])) > 0.05
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "Usher sheds or fails over 5% of requests"}
+      - alert: UsherSiteFailing
+        expr: >
+          sum by (room, source) (rate(usher_site_failures_total[2m]))
+          > 0.05 * sum by (room, source) (rate(usher_site_request_duration_seconds_count[2m]))
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "The protected site fails requests ({{ $labels.source }} {{ $labels.room }}): lower the rate"}
+      - alert: UsherCacheHitRatioLow
+        expr: >
+          sum(rate(usher_cache_hits_total[5m])) / (sum(rate(usher_cache_hits_total[5m])) + sum(rate(usher_cache_misses_total[5m]))) < 0.9
+          and sum(rate(usher_cache_misses_total[5m])) > 10
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "Over a tenth of catalogue reads reach the database"}

@@ -1,0 +1,75 @@
+// The admin API, which api/openapi.yaml describes, and the loop that keeps a page current.
+
+import { byID, write } from "./dom.js";
+
+/**
+ * @typedef {{min_rate: number, max_rate: number, target_latency: string, health_url: string}} Autopilot
+ * @typedef {string | number | boolean | null | Autopilot} Value
+ * @typedef {Record<string, Value> & {max_active: ?number, mode: string, opens_at: ?string, autopilot: ?Autopilot}} Settings
+ * @typedef {{waiting: number, parked: number, active: number, limited_by: string, rate_per_minute: number, stock: ?number,
+ *   autopilot_reason?: string, clears_in_seconds: ?number, turn_seconds: ?number, invites: number, admitted_total: number,
+ *   completed_total: number}} Stats
+ * @typedef {{name: string, as_of: string, settings: Settings, stats: Stats, etag: string}} Room
+ * @typedef {{id: number, time: string, source: string, address?: string, room?: string, action: string, reason?: string,
+ *   old: ?Record<string, Value>, new: ?Record<string, Value>}} AuditEvent
+ */
+
+export class Refusal extends Error {
+  /** @param {string} code @param {string} detail */
+  constructor(code, detail) {
+    super(detail);
+    this.code = code;
+  }
+}
+
+/** @param {string} name */
+export const roomPath = (name) => `/v1/admin/rooms/${encodeURIComponent(name)}`;
+
+/** Adds the reply's ETag to its body. @param {string} method @param {string} path @param {object} [body] @param {Record<string, string>} [headers] */
+export async function call(method, path, body, headers) {
+  let response, reply;
+  try {
+    // Clearing a very long line can take minutes.
+    const signal = method === "GET" ? AbortSignal.timeout(5000) : undefined;
+    response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) });
+    reply = response.status === 204 ? {} : await response.json();
+  } catch {
+    throw new Refusal("unreachable", "Usher does not answer");
+  }
+  if (response.ok) return { ...reply, etag: response.headers.get("ETag") };
+  if (response.status === 401 && !path.endsWith("/session")) dispatchEvent(new Event("signed-out"));
+  throw new Refusal(reply.code, reply.detail);
+}
+
+/** What is failing, by loop. @type {Map<Function, string>} */
+const failures = new Map();
+
+function showFailures() {
+  byID("stale").hidden = failures.size === 0;
+  write(byID("stale"), [...failures.values()][0] ?? "");
+}
+
+/**
+ * Runs a step now and again and again, and says so while it fails, so that old figures are not taken for live ones.
+ * @param {() => number} pauseMillis @param {AbortSignal} signal @param {() => Promise<void>} step @returns {() => void} Runs it at once.
+ */
+export function keepCurrent(pauseMillis, signal, step) {
+  let timer = 0;
+  async function run() {
+    clearTimeout(timer);
+    if (signal.aborted) return;
+    try {
+      await step();
+      failures.delete(step);
+    } catch (error) {
+      const since = new Date().toLocaleTimeString();
+      if (!failures.has(step) && !signal.aborted) failures.set(step, `Not up to date since ${since}: ${/** @type {Error} */ (error).message}.`);
+    }
+    showFailures();
+    clearTimeout(timer);
+    timer = setTimeout(run, pauseMillis());
+  }
+  signal.addEventListener("abort", () => (failures.delete(step), showFailures()));
+  run();
+  return run;
+}

@@ -1,0 +1,43 @@
+// The audit log.
+
+import { call, keepCurrent } from "./api.js";
+import { el, labelled, outcome, row, table } from "./dom.js";
+import { change, moment } from "./words.js";
+
+/** @import {AuditEvent} from "./api.js" */
+
+/** @param {AuditEvent} event */
+const rowFor = (event) =>
+  el("tr", {}, ...[moment(event.time), `${event.source} ${event.address ?? ""}`, event.room ?? "", event.action.replace("_", " "), change(event)]
+    .map((text) => el("td", {}, text)));
+
+/** @param {AbortSignal} signal */
+export function auditPage(signal) {
+  const body = el("tbody", { id: "events" });
+  const routine = el("input", { id: "routine", type: "checkbox", onchange: () => ((newest = -1), (paging = false), refresh()) });
+  const { line, of } = outcome();
+  const more = el("button", { className: "quiet", hidden: true, onclick: of(async () => ((paging = true), body.append(...(await page(after))))) }, "Older");
+  let newest = -1, after = 0, paging = false;
+
+  /** @param {number} from */
+  async function page(from) {
+    /** @type {{events: AuditEvent[], next_after?: number}} */
+    const { events, next_after } = await call("GET", `/v1/admin/audit?routine=${+routine.checked}&after=${from}`);
+    [after, more.hidden] = [next_after ?? 0, !next_after];
+    if (from === 0) newest = events[0]?.id ?? 0;
+    return events.map(rowFor);
+  }
+
+  // Someone who is reading older pages is left to it.
+  const refresh = keepCurrent(() => 3000, signal, async () => {
+    if (paging) return;
+    const was = newest, rows = await page(0);
+    if (newest !== was) body.replaceChildren(...rows);
+  });
+  return [
+    el("h1", {}, "Audit log"),
+    el("div", { className: "card" },
+      labelled("With autopilot’s moves, and backends’ completions, extensions, stock and credits", routine),
+      table(["Time", "Source", "Room", "Action", "Change"], body), row(more), line),
+  ];
+}

@@ -1,0 +1,114 @@
+// Forms for settings. A field follows the room until it is edited, and only edited fields are sent.
+
+import { choice, confirmed, el, outcome, row } from "./dom.js";
+import { Conflict } from "./live.js";
+
+/**
+ * @import {Room, Value} from "./api.js"
+ * @import {LiveRoom} from "./live.js"
+ * @typedef {object} Field
+ * @property {string} name
+ * @property {HTMLElement} input
+ * @property {() => Value} read
+ * @property {(room: Room) => void} show
+ */
+
+/** @param {string} name @param {Partial<HTMLInputElement>} [properties] @returns {Field & {input: HTMLInputElement}} */
+export function numberField(name, properties) {
+  const input = el("input", { id: name, type: "number", min: "0", ...properties });
+  return { name, input, read: () => (input.value === "" ? null : input.valueAsNumber), show: (room) => void (input.value = `${room.settings[name] ?? ""}`) };
+}
+
+/** Empty is null, which restores the default. @param {string} name @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} [input] @returns {Field} */
+export function textField(name, input = el("input", { spellcheck: false })) {
+  input.id = name;
+  return { name, input, read: () => input.value.trim() || null, show: (room) => void (input.value = `${room.settings[name] ?? ""}`) };
+}
+
+/** @param {string} name @param {Record<string, string>} options */
+export const choiceField = (name, options) => textField(name, choice(options));
+
+/** @param {string} name @returns {Field} */
+export function switchField(name) {
+  const input = el("input", { id: name, type: "checkbox" });
+  return { name, input, read: () => input.checked, show: (room) => void (input.checked = !!room.settings[name]) };
+}
+
+/** It is in this device's time zone. @param {string} name @returns {Field} */
+export function timeField(name) {
+  const input = el("input", { id: name, type: "datetime-local", step: "1" });
+  return {
+    name, input,
+    read: () => (input.value ? new Date(input.value).toISOString() : null),
+    show(room) {
+      const time = new Date(`${room.settings[name]}`);
+      input.value = room.settings[name] ? new Date(+time - 60000 * time.getTimezoneOffset()).toISOString().slice(0, 19) : "";
+    },
+  };
+}
+
+/**
+ * @param {LiveRoom} live
+ * @param {object} options
+ * @param {string} options.id
+ * @param {Field[]} options.fields
+ * @param {Node[]} options.layout
+ * @param {string} options.verb
+ * @param {(patch: Record<string, Value>, room: Room) => Record<string, Value>} [options.complete] Adds to what is sent.
+ * @param {(patch: Record<string, Value>, room: Room) => string} [options.warning] Is asked first, unless it is empty.
+ * @param {(edited: boolean) => void} [options.onUpdate]
+ */
+export function editor(live, { id, fields, layout, verb, complete = (patch) => patch, warning, onUpdate }) {
+  /** What each field last showed, and the room that it came from. @type {Map<Field, {value: string, room: Room}>} */
+  const shown = new Map();
+  const edited = () => fields.filter((field) => shown.has(field) && shown.get(field)?.value !== JSON.stringify(field.read()));
+  const { line, of } = outcome();
+  const save = el("button", { id: `${id}-save`, disabled: true }, verb);
+  const undo = el("button", { type: "button", className: "quiet", hidden: true, onclick: () => ((line.textContent = ""), startOver()) }, "Undo");
+
+  function update() {
+    const some = edited().length > 0;
+    [save.disabled, undo.hidden] = [!some, !some];
+    onUpdate?.(some);
+  }
+
+  /** @param {Room} room */
+  function follow(room) {
+    const kept = edited();
+    for (const field of fields.filter((field) => !kept.includes(field))) {
+      // Showing a value again would move the cursor, and wipe a date that is half typed.
+      const unchanged = shown.get(field)?.room.etag === room.etag && field.input.contains(document.activeElement);
+      if (!unchanged) field.show(room);
+      shown.set(field, { value: JSON.stringify(field.read()), room });
+    }
+    update();
+  }
+
+  function startOver() {
+    shown.clear();
+    if (live.room) follow(live.room);
+  }
+
+  async function submit() {
+    const sending = edited(), room = /** @type {Room} */ (live.room);
+    if (sending.length === 0) return;
+    const patch = complete(Object.fromEntries(sending.map((field) => [field.name, field.read()])), room);
+    const question = warning?.(patch, room);
+    if (question && !(await confirmed(question, verb))) return;
+    // Each field is judged against the room as it was when that field was first edited.
+    const seen = sending.map((field) => /** @type {Room} */ (shown.get(field)?.room));
+    const oldest = seen.reduce((a, b) => (Date.parse(a.as_of) <= Date.parse(b.as_of) ? a : b));
+    const settings = { ...oldest.settings, ...Object.fromEntries(sending.map(({ name }, i) => [name, seen[i].settings[name]])) };
+    try {
+      await live.change(patch, { ...oldest, settings });
+    } catch (error) {
+      if (error instanceof Conflict) for (const field of sending) Object.assign(shown.get(field) ?? {}, { room: live.room });
+      throw error;
+    }
+    startOver();
+    return "Saved.";
+  }
+
+  live.watch(follow);
+  return el("form", { id, onsubmit: of(submit), oninput: () => ((line.textContent = ""), update()) }, ...layout, row(save, undo), line);
+}

@@ -1,0 +1,54 @@
+// Every room at a glance.
+
+import { call, keepCurrent, roomPath } from "./api.js";
+import { card, el, labelled, outcome, row, table, write } from "./dom.js";
+import { duration, limitNames, number, status } from "./words.js";
+
+/** @import {Room} from "./api.js" */
+
+/** @type {Record<string, (room: Room) => string>} */
+const columns = {
+  Waiting: ({ stats }) => number(stats.waiting),
+  Active: ({ stats, settings }) => number(stats.active) + (settings.max_active == null ? "" : ` of ${number(settings.max_active)}`),
+  "Rate a minute": ({ stats }) => number(stats.rate_per_minute),
+  Stock: ({ stats }) => number(stats.stock),
+  "Limited by": ({ stats }) => limitNames[stats.limited_by] ?? stats.limited_by,
+  "Clears in": ({ stats }) => (stats.waiting && stats.clears_in_seconds != null ? duration(stats.clears_in_seconds) : "–"),
+};
+
+/** @param {string} name */
+const rowFor = (name) =>
+  el("tr", {}, el("td", {}, el("a", { href: `#/rooms/${name}` }, name)), el("td", {}, el("span", {})), ...Object.keys(columns).map(() => el("td", {})));
+
+/** @param {boolean} mayEdit @param {AbortSignal} signal */
+export function overviewPage(mayEdit, signal) {
+  const body = el("tbody", { id: "rooms" });
+  const none = el("p", { className: "muted", hidden: true }, "There are no rooms yet.");
+  let listed = "";
+  keepCurrent(() => 1000, signal, async () => {
+    /** @type {{rooms: Room[]}} */
+    const { rooms } = await call("GET", "/v1/admin/rooms");
+    const names = rooms.map(({ name }) => name);
+    // Rows stay in place, so that a click or the focus is not lost to an update.
+    if (listed !== `${names}`) body.replaceChildren(...names.map(rowFor));
+    [listed, none.hidden] = [`${names}`, rooms.length > 0];
+    rooms.forEach((room, i) => {
+      const [, state, ...cells] = body.rows[i].cells;
+      const [label, tone] = status(room);
+      Object.assign(/** @type {HTMLElement} */ (state.firstChild), { className: `pill ${tone}`, textContent: label });
+      Object.values(columns).forEach((text, n) => write(cells[n], text(room)));
+    });
+  });
+  return [el("h1", {}, "Rooms"), el("div", { className: "card" }, table(["Room", "State", ...Object.keys(columns)], body), none), ...(mayEdit ? [newRoomCard()] : [])];
+}
+
+function newRoomCard() {
+  const input = el("input", { id: "new-room", required: true, autocapitalize: "none", spellcheck: false });
+  const { line, of } = outcome();
+  const onsubmit = of(async () => {
+    const name = input.value.trim().toLowerCase();
+    await call("PUT", roomPath(name), {}, { "If-None-Match": "*" });
+    location.hash = `#/rooms/${name}`;
+  });
+  return card("New room", el("form", { onsubmit }, row(labelled("Name", input, "Letters, digits, - and _")), row(el("button", {}, "Create")), line));
+}

@@ -1,0 +1,64 @@
+// The page of one room.
+
+import { chartsCard } from "./charts.js";
+import { el, outcome, row, write } from "./dom.js";
+import { LiveRoom } from "./live.js";
+import { autopilotCard, paceCard } from "./pace.js";
+import { messageCard, settingsCard } from "./settings.js";
+import { dangerCard, invitesCard, ticketCard } from "./tools.js";
+import { duration, limit, number, outlook, status } from "./words.js";
+
+/** @import {Room} from "./api.js" */
+
+/** @type {Record<string, (room: Room) => string>} */
+const figures = {
+  Waiting: ({ stats }) => number(stats.waiting),
+  Parked: ({ stats }) => number(stats.parked),
+  Active: ({ stats }) => number(stats.active),
+  Admitted: ({ stats }) => number(stats.admitted_total),
+  Completed: ({ stats }) => number(stats.completed_total),
+  "Mean turn": ({ stats }) => (stats.turn_seconds == null ? "–" : duration(stats.turn_seconds)),
+  Stock: ({ stats }) => number(stats.stock),
+};
+
+/** @param {string} name @param {boolean} mayEdit @param {AbortSignal} signal */
+export function roomPage(name, mayEdit, signal) {
+  document.title = `${name} · Usher`;
+  const live = new LiveRoom(name, signal);
+  const board = el("div", { className: "board" }, el("div", { className: "stack" }, chartsCard(live)));
+  const content = el("div", { className: "stack", hidden: true }, summaryCard(live), board);
+  live.watch(() => (content.hidden = false));
+  if (mayEdit) {
+    board.prepend(el("aside", { className: "stack" }, paceCard(live), autopilotCard(live), messageCard(live)));
+    content.append(el("div", { className: "columns" }, ticketCard(live), invitesCard(live)), settingsCard(live), dangerCard(live));
+  }
+  return [headline(live, mayEdit), content];
+}
+
+/** @param {LiveRoom} live @param {boolean} mayEdit */
+function headline(live, mayEdit) {
+  const pill = el("span", { id: "status" });
+  const { line, of } = outcome();
+  const toggle = () => live.change({ mode: live.room?.settings.mode === "paused" ? "queue" : "paused" }, /** @type {Room} */ (live.room));
+  const pause = el("button", { id: "pause", className: "push", hidden: true, onclick: of(toggle) });
+  live.watch((room) => {
+    const [label, tone] = status(room);
+    [pill.className, pause.hidden] = [`pill ${tone}`, !mayEdit || room.settings.mode === "closed"];
+    write(pill, label);
+    write(pause, room.settings.mode === "paused" ? "Resume" : "Pause");
+  });
+  return row(el("h1", {}, live.name), pill, line, pause);
+}
+
+/** @param {LiveRoom} live */
+function summaryCard(live) {
+  const [limiting, clearing] = [el("p", { id: "limit" }), el("p", { id: "outlook", className: "muted" })];
+  const values = Object.keys(figures).map((label) => el("dd", { id: label.toLowerCase().replace(" ", "-") }));
+  live.watch((room) => {
+    write(limiting, limit(room));
+    write(clearing, outlook(room));
+    Object.values(figures).forEach((text, i) => write(values[i], text(room)));
+  });
+  return el("section", { className: "card" }, el("div", {}, limiting, clearing),
+    el("dl", { className: "figures" }, ...Object.keys(figures).map((label, i) => el("div", {}, el("dt", {}, label), values[i]))));
+}

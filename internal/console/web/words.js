@@ -1,0 +1,80 @@
+// Figures, states and changes in words.
+
+/** @import {AuditEvent, Room, Value} from "./api.js" */
+
+/** @param {?number} value */
+export const number = (value) => (value == null ? "–" : value.toLocaleString("en", { maximumFractionDigits: Math.abs(value) < 10 ? 1 : 0 }));
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  if (minutes < 90) return `${minutes} min`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h ${minutes % 60} min` : `${number(Math.round(minutes / 1440))} days`;
+}
+
+/** The date is left out for today. @param {string | number} time */
+export function moment(time) {
+  const date = new Date(time);
+  return date.toDateString() === new Date().toDateString() ? date.toLocaleTimeString() : date.toLocaleString();
+}
+
+/** @param {Room} room @returns {[label: string, tone: string]} */
+export function status({ stats: { limited_by } }) {
+  /** @type {Record<string, [string, string]>} */
+  const statuses = { paused: ["Paused", "warn"], scheduled: ["Scheduled", "warn"], stock: ["Sold out", "warn"], closed: ["Closed", ""], bypass: ["Bypass", "bad"] };
+  return statuses[limited_by] ?? ["Open", "good"];
+}
+
+/** @type {Record<string, string>} */
+export const limitNames = {
+  rate: "The rate", autopilot: "Autopilot", max_active: "The cap", paused: "A pause", closed: "Being closed", scheduled: "The opening time",
+  stock: "Stock", bypass: "Nothing", empty: "An empty line",
+};
+
+/** @param {Room} room */
+export function limit({ settings, stats }) {
+  const rate = `${number(stats.rate_per_minute)} a minute`;
+  return {
+    rate: stats.rate_per_minute ? `The rate limits admission: ${rate}.` : "The rate is 0, so nobody is admitted.",
+    autopilot: `Autopilot limits admission: ${rate}.`,
+    max_active: `The cap limits admission: all ${number(settings.max_active)} slots are in use, so a higher rate would change nothing.`,
+    paused: "The room is paused. People can join, and nobody is admitted.",
+    closed: "The room is closed. Nobody can join or is admitted, and places are kept.",
+    scheduled: `Nobody is admitted until the opening at ${moment(settings.opens_at ?? 0)}.`,
+    stock: "There is no stock, so nobody is admitted until some comes back.",
+    bypass: "The room is in bypass. The gate lets everyone through.",
+    empty: "The line is empty. Newcomers go straight in, as far as the rate and the cap allow.",
+  }[stats.limited_by] ?? `Admission is limited by ${stats.limited_by}.`;
+}
+
+/** @param {Room} room */
+export function outlook({ as_of, settings, stats }) {
+  const seconds = stats.clears_in_seconds;
+  const pilot = settings.autopilot ? ` Autopilot: ${stats.autopilot_reason}.` : "";
+  if (stats.waiting === 0) return pilot;
+  if (seconds == null) return `The line of ${number(stats.waiting)} is not moving.${pilot}`;
+  const at = new Date(Date.parse(as_of) + 1000 * seconds).toLocaleString([], { timeStyle: "short", dateStyle: seconds > 43200 ? "medium" : undefined });
+  return `If nobody else joins${stats.stock == null ? "" : " and stock lasts"}, the line clears in about ${duration(seconds)}, at ${at}.${pilot}`;
+}
+
+/** @param {Value | undefined} value */
+function shown(value) {
+  if (value == null || value === "") return "none";
+  if (typeof value !== "object") return JSON.stringify(value).replace(/^(.{150}).+/u, "$1…");
+  return `${value.min_rate} to ${value.max_rate} for ${value.target_latency}${value.health_url && ` at ${value.health_url}`}`;
+}
+
+/** @param {Record<string, Value>} before @param {Record<string, Value>} after @param {string[]} names */
+export const differences = (before, after, names) =>
+  names.map((name) => (shown(before[name]) === shown(after[name]) ? `${name} ${shown(after[name])}` : `${name} ${shown(before[name])} → ${shown(after[name])}`)).join(", ");
+
+/** @param {AuditEvent} event */
+export function change(event) {
+  if (event.action === "create" || event.action === "delete") {
+    const settings = event.new ?? event.old ?? {};
+    return differences(settings, settings, ["rate_per_minute", "max_active"]);
+  }
+  const after = event.new ?? {};
+  return differences(event.old ?? after, after, Object.keys(after)) + (event.reason ? `: ${event.reason}` : "");
+}

@@ -1,0 +1,157 @@
+package journal
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/usher/usher/internal/route"
+)
+
+const (
+	// mostEvents are kept of each kind, so that routine ones cannot push out an operator's.
+	mostEvents = 100_000
+	// mostUnsaved events wait in memory while the database is away.
+	mostUnsaved = 10_000
+	// saveTimeout keeps a hung database from holding up an operator who is trying to pause a sale.
+	saveTimeout = 500 * time.Millisecond
+)
+
+// Event is one change.
+type Event struct {
+	ID   int64     `json:"id"`
+	Time time.Time `json:"time"`
+	// Source is console, api or autopilot. The first two have the caller's Address.
+	Source  string          `json:"source"`
+	Address string          `json:"address,omitzero"`
+	Room    string          `json:"room,omitzero"`
+	Action  string          `json:"action"`
+	Old     json.RawMessage `json:"old"`
+	New     json.RawMessage `json:"new"`
+	Reason  string          `json:"reason,omitzero"`
+}
+
+type eventRow struct {
+	ID int64
+	// Nonce makes a write that is repeated harmless.
+	Nonce                         string
+	At                            int64
+	Routine                       bool
+	Source, Address, Room, Action string
+	OldValue, NewValue            []byte
+	Reason                        string
+}
+
+func (eventRow) TableName() string { return "usher_events" }
+
+// RecordRequest adds what an admin request changed. All but routine changes are saved before it returns, if they can be.
+func (j *Journal) RecordRequest(ctx context.Context, source, address, room string, change *route.Change) {
+	j.add(eventRow{
+		Routine: change.Routine, Source: source, Address: address, Room: room, Action: change.Action, OldValue: change.Old, NewValue: change.New,
+	})
+	if !change.Routine {
+		j.tryFlush(ctx)
+	}
+}
+
+// RecordSteering adds and logs a move of autopilot's.
+func (j *Journal) RecordSteering(ctx context.Context, room string, from, to int64, reason string) {
+	j.Log.InfoContext(ctx, "autopilot changed the rate", "room", room, "from", from, "to", to, "reason", reason)
+	rate := func(perMinute int64) []byte {
+		encoded, _ := json.Marshal(map[string]int64{"rate_per_minute": perMinute}) // Numbers always encode.
+		return encoded
+	}
+	j.add(eventRow{Routine: true, Source: "autopilot", Room: room, Action: "steer", OldValue: rate(from), NewValue: rate(to), Reason: reason})
+}
+
+func (j *Journal) add(row eventRow) {
+	row.Nonce, row.At = rand.Text(), j.DB.RoughNow().UnixMilli()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	// Routine events leave half of the room for the others.
+	if len(j.unsaved) < mostUnsaved/2 || (!row.Routine && len(j.unsaved) < mostUnsaved) {
+		j.unsaved = append(j.unsaved, row)
+	}
+}
+
+func (j *Journal) tryFlush(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
+	defer cancel()
+	_ = j.Flush(ctx) // The job tries again, and logs a failure.
+}
+
+// Flush saves the events that are only in memory.
+func (j *Journal) Flush(ctx context.Context) error {
+	j.mu.Lock()
+	rows := slices.Clone(j.unsaved)
+	j.mu.Unlock()
+	if len(rows) == 0 {
+		return nil
+	}
+	err := j.DB.Write(ctx, func(tx *gorm.DB) error {
+		return tx.Clauses(clause.OnConflict{DoNothing: true}).Omit("id").CreateInBatches(rows, 500).Error
+	})
+	if err != nil {
+		return err
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	last := rows[len(rows)-1].Nonce
+	j.unsaved = j.unsaved[slices.IndexFunc(j.unsaved, func(row eventRow) bool { return row.Nonce == last })+1:]
+	return nil
+}
+
+// EventQuery narrows the audit log.
+type EventQuery struct {
+	Room string
+	// After is the id of the last event of the page before, or 0.
+	After          int64
+	Limit          int
+	WithoutRoutine bool
+}
+
+// Events lists the newest first.
+func (j *Journal) Events(ctx context.Context, q EventQuery) ([]Event, error) {
+	j.tryFlush(ctx)
+	var rows []eventRow
+	err := j.DB.Read(ctx, func(tx *gorm.DB) error {
+		if q.Room != "" {
+			tx = tx.Where("room = ?", q.Room)
+		}
+		if q.After > 0 {
+			tx = tx.Where("id < ?", q.After)
+		}
+		if q.WithoutRoutine {
+			tx = tx.Where("routine = ?", false)
+		}
+		return tx.Order("id DESC").Limit(q.Limit).Find(&rows).Error
+	})
+	events := make([]Event, len(rows))
+	for i, r := range rows {
+		events[i] = Event{r.ID, time.UnixMilli(r.At).UTC(), r.Source, r.Address, r.Room, r.Action, r.OldValue, r.NewValue, r.Reason}
+	}
+	return events, err
+}
+
+func (j *Journal) pruneEvents(ctx context.Context, kept int) error {
+	for _, routine := range []bool{false, true} {
+		var excess []int64
+		err := j.DB.Read(ctx, func(tx *gorm.DB) error {
+			return tx.Model(&eventRow{}).Where("routine = ?", routine).Order("id DESC").Offset(kept).Limit(1).Pluck("id", &excess).Error
+		})
+		if len(excess) > 0 {
+			err = j.DB.Write(ctx, func(tx *gorm.DB) error {
+				return tx.Where("routine = ? AND id <= ?", routine, excess[0]).Delete(&eventRow{}).Error
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
