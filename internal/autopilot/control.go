@@ -38,6 +38,8 @@ type State struct {
 	Felt [lagIntervals + 1]float64 `json:"felt"`
 	// Onset is the felt rate at which the present overload began, or 0 if there is none.
 	Onset float64 `json:"onset"`
+	// Interrupted is the rate to go back to after an overload that began with no crowd on the site, or else 0.
+	Interrupted float64 `json:"interrupted"`
 	// Ceiling is the felt rate that the site could just bear, or 0 if that is not known.
 	Ceiling float64 `json:"ceiling"`
 	// Quickest is the lowest p95 seen, in seconds.
@@ -76,11 +78,14 @@ func (s *State) move(limits *queue.Autopilot, r Reading, visits float64) string 
 	case requests == 0:
 		return "there is nothing to go by: no request has passed this Usher to the site, and there is no health_url"
 	case failed == requests || (failed > 1 && float64(failed) > mostFailures*float64(requests)):
-		s.backOff()
+		s.backOff(limits, r)
 		return fmt.Sprintf("%d of the site's last %d requests failed", failed, requests)
 	case p95 > target:
-		s.backOff()
+		s.backOff(limits, r)
 		return fmt.Sprintf("%s, over the target of %v", latency, target)
+	case s.Interrupted > 0:
+		s.Rate, s.Interrupted, s.Onset = s.Interrupted, 0, 0
+		return "the site has recovered from trouble that was not the crowd's doing: " + latency
 	case s.Onset > 0:
 		s.Ceiling, s.Onset = min(s.Felt[lagIntervals], s.Onset), 0
 		s.Rate = resumeShare * s.Ceiling
@@ -105,9 +110,13 @@ func (s *State) move(limits *queue.Autopilot, r Reading, visits float64) string 
 	}
 }
 
-func (s *State) backOff() {
+func (s *State) backOff(limits *queue.Autopilot, r Reading) {
 	if s.Onset == 0 {
 		s.Onset = max(s.Felt[0], 1)
+		// A deploy before the opening, say, tells nothing of what the site can bear.
+		if !r.RateLimits && s.Felt[0] < float64(limits.MinRate) {
+			s.Interrupted = s.Rate
+		}
 	}
 	// A rate that was not being used up would take many halvings to bite.
 	s.Rate = min(s.Rate, s.Felt[0]) / 2

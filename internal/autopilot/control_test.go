@@ -65,3 +65,20 @@ func TestOneDecision(t *testing.T) {
 		require.InDelta(t, c.want, state.Rate, 0.1, fmt.Sprint(name, ": ", reason))
 	}
 }
+
+func TestTroubleWithNoCrowdOnTheSiteDoesNotCostTheRate(t *testing.T) {
+	limits := &queue.Autopilot{MinRate: 100, MaxRate: 6000, TargetLatency: queue.Duration(target)}
+	var well sitewatch.Load
+	well.Observe(50 * time.Millisecond)
+	rateAfterTrouble := func(felt float64) float64 {
+		state := State{Rate: 3000, Felt: [4]float64{felt, felt, felt, felt}}
+		for range 5 {
+			state.Decide(limits, Reading{Interval, 0, 5 * time.Minute, false, sitewatch.Load{Failed: 5}})
+		}
+		require.InDelta(t, 100, state.Rate, 0)
+		state.Decide(limits, Reading{Interval, 0, 5 * time.Minute, false, well})
+		return state.Rate
+	}
+	require.InDelta(t, 3000, rateAfterTrouble(0), 0)
+	require.InDelta(t, 850, rateAfterTrouble(1000), 30, "a crowd that is inside may be the cause")
+}
