@@ -23,22 +23,24 @@ const (
 // a low estimate for those ahead alone uses it up.
 func (v *view) odds(position, left int64) Odds {
 	unsold, totals := float64(left+v.sales.Held), v.room.Totals
-	turns := float64(totals.Released - v.sales.ReleasedBefore)
+	turns, completed := float64(v.sales.Released-v.sales.ReleasedBefore), float64(v.sales.Completed-v.sales.CompletedBefore)
+	sold := float64(v.sales.Sold)
+	if sold == 0 {
+		// The shop has not reported a sale, so each completed turn is taken for one item.
+		turns, completed = float64(totals.Released-v.sales.ReleasedBefore), float64(totals.Completed-v.sales.CompletedBefore)
+		sold = completed
+	}
 	if unsold == 0 {
 		return OddsUnlikely
 	} else if turns < leastTurns {
 		return ""
 	}
-	completed, sold := float64(totals.Completed-v.sales.CompletedBefore), float64(v.sales.Sold)
-	if sold == 0 {
-		// The shop has not reported a sale, so each completed turn is taken for one item.
-		sold = completed
-	}
 	basket := min(max(sold/max(completed, 1), 1), 8)
 	// One standard deviation of chance, in what has been seen and again in what is to come.
 	noise := func(items float64) float64 { return math.Sqrt(items * basket) }
 
-	ahead := float64(position-1) * min(v.flow.admissionShare(), 1)
+	// Turns that have ended since the latest report have yet to come off the stock.
+	ahead := float64(position-1)*min(v.flow.admissionShare(), 1) + float64(totals.Released-v.sales.Released)
 	most := (ahead + float64(v.room.Active)) * (sold + noise(sold) + basket) / turns * drift
 	least := ahead * max(sold-noise(sold), 0) / turns / drift
 	switch {

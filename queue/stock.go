@@ -25,6 +25,9 @@ type sales struct {
 	Sold            int64 `json:"sold"`
 	ReleasedBefore  int64 `json:"released_before"`
 	CompletedBefore int64 `json:"completed_before"`
+	// Released and Completed are the room's totals at the latest report. Sold says nothing of later turns.
+	Released  int64 `json:"released"`
+	Completed int64 `json:"completed"`
 }
 
 // SetStock tells the room its stock, or with nil that it is unknown, which also forgets the sales so far.
@@ -35,7 +38,7 @@ func (s *Service) SetStock(ctx context.Context, room string, stock *Stock) error
 			return err
 		}
 		v, err := s.inspect(ctx, room)
-		if err != nil || (v.room.Stock.Left == stock.Left && v.sales.Held == stock.Held) {
+		if err != nil || (v.room.Stock.Left == stock.Left && v.sales.Held == stock.Held && v.sales.Released == v.room.Totals.Released) {
 			return err
 		}
 		// The stock and its notes are written together, so of two racing calls either leaves them in agreement.
@@ -51,13 +54,12 @@ func (v *view) salesAt(stock Stock) sales {
 	totals, next := v.room.Totals, v.sales
 	if v.room.Stock.Left == store.NoStock || (totals.Released == next.ReleasedBefore && v.room.Active == 0) {
 		// Nobody has had a turn, so this is the operator's doing and no sale.
-		return sales{Held: stock.Held, ReleasedBefore: totals.Released, CompletedBefore: totals.Completed}
-	}
-	// A small rise is a refund or an abandoned basket. A large one is new stock, which says nothing of demand.
-	if fall := v.room.Stock.Left + next.Held - stock.Left - stock.Held; fall > -next.Sold/10 {
+		next = sales{ReleasedBefore: totals.Released, CompletedBefore: totals.Completed}
+	} else if fall := v.room.Stock.Left + next.Held - stock.Left - stock.Held; fall > -next.Sold/10 {
+		// A small rise is a refund or an abandoned basket. A large one is new stock, which says nothing of demand.
 		next.Sold += fall
 	}
-	next.Held = stock.Held
+	next.Held, next.Released, next.Completed = stock.Held, totals.Released, totals.Completed
 	return next
 }
 

@@ -78,3 +78,23 @@ func TestOddsFollowStockPositionAndConversion(t *testing.T) {
 	s.Equal([]string{"uncertain"}, oddsAt(`{"stock": 0, "held": 400}`, 1))
 	s.Equal([]string{"unlikely"}, oddsAt(`{"stock": 0}`, 1))
 }
+
+func TestOddsAllowForTurnsSinceTheShopLastReported(t *testing.T) {
+	s := onSQLite(t)
+	s.createRoom(`{"rate_per_minute": 0, "burst": 120}`)
+	s.setStock(`{"stock": 150}`)
+	line := s.crowd(220)
+	s.patchRoom(`{"rate_per_minute": 1}`)
+	s.runJobs()
+	for i, token := range line[:120] {
+		s.do("POST", tour+"/ticket/complete", withToken(token)).is(204)
+		if i == 39 {
+			s.setStock(`{"stock": 110}`)
+		}
+	}
+	s.runJobs()
+	s.Equal("unlikely", *s.poll(line[219]).Odds, "about 30 are left for 100")
+	s.setStock(`{"stock": 110}`)
+	s.runJobs()
+	s.Equal("likely", *s.poll(line[219]).Odds, "the last 80 bought nothing after all")
+}
