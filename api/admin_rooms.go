@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"net/http"
 	"strings"
@@ -95,8 +96,8 @@ func (a *adminRoutes) deleteRoom(c *gin.Context) error {
 	if err == nil {
 		err = checkPreconditions(c, &room)
 	}
-	if err == nil {
-		err = a.queue.DeleteRoom(c.Request.Context(), room.Name)
+	if err == nil || errors.Is(err, queue.ErrRoomNotFound) {
+		err = a.queue.DeleteRoom(c.Request.Context(), c.Param("room"))
 	}
 	if err != nil {
 		return err

@@ -28,3 +28,5 @@ var (
 	// ErrOverloaded means that this node shed the call without applying it.
 	ErrOverloaded error = problem.New(problem.Overloaded, "this node is overloaded")
 )
+
+var errUnreplicated = problem.New(problem.Unavailable, "too few of Redis's replicas answer to keep a place safe; the request may have been applied")

@@ -1,9 +1,11 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/usher/usher/scheduler"
@@ -39,15 +41,19 @@ func (s *Service) passOverRooms(ctx context.Context, pass func(context.Context, 
 	for {
 		if time.Since(listed) >= time.Second {
 			names, err := s.engine.RoomNames(ctx)
-			if err != nil {
-				return err
+			if err == nil {
+				s.forgetOthers(names)
+			} else {
+				// In a Cluster, the shard with the list can be down while those with rooms are not.
+				names, failure = s.knownRooms(), err
 			}
-			s.forgetOthers(names)
 			pending, listed = names, time.Now()
 		}
 		var unfinished []string
 		for _, room := range pending {
-			if more, err := pass(ctx, room); err != nil && !errors.Is(err, ErrRoomNotFound) {
+			if more, err := pass(ctx, room); errors.Is(err, ErrRoomNotFound) {
+				failure = cmp.Or(failure, s.checkListed(ctx, room))
+			} else if err != nil {
 				failure = fmt.Errorf("room %s: %w", room, err)
 			} else if more {
 				unfinished = append(unfinished, room)
@@ -57,4 +63,14 @@ func (s *Service) passOverRooms(ctx context.Context, pass func(context.Context, 
 			return failure
 		}
 	}
+}
+
+// checkListed tells a room that has been lost from one that was deleted a moment ago.
+func (s *Service) checkListed(ctx context.Context, room string) error {
+	if _, err := s.engine.Room(ctx, room); !errors.Is(err, ErrRoomNotFound) {
+		return nil
+	} else if names, _ := s.engine.RoomNames(ctx); !slices.Contains(names, room) {
+		return nil
+	}
+	return fmt.Errorf("room %s is listed but its data is gone, as when a Redis shard is wiped; its gate is shut until it is created again", room)
 }

@@ -72,6 +72,8 @@ func (s *Service) rejoin(ctx context.Context, room string, visitor Visitor) (sto
 	result, err := s.batched.Joins.Do(ctx, room, store.Join{Token: token, User: visitor.User, FindOnly: true})
 	if result.Outcome == store.Bought {
 		return store.Result{}, ErrAlreadyPurchased
+	} else if result.Outcome == store.Unreplicated {
+		return store.Result{}, errUnreplicated
 	}
 	found := result.Ticket
 	// On a shared computer, the cookie may be that of whoever signed in before.

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -138,8 +139,10 @@ func (s *Service) ClearRoom(ctx context.Context, name string) error {
 
 // DeleteRoom forgets a room and all its tickets, which shuts its gate.
 func (s *Service) DeleteRoom(ctx context.Context, name string) error {
-	if _, err := s.inspect(ctx, name); err != nil {
+	_, err := s.inspect(ctx, name)
+	if err != nil && !errors.Is(err, ErrRoomNotFound) {
 		return err
 	}
-	return s.engine.DeleteRoom(ctx, name)
+	// One that was lost may still be listed.
+	return cmp.Or(s.engine.DeleteRoom(ctx, name), err)
 }

@@ -50,6 +50,8 @@ func (s *Settings) refusalOf(result *store.Result, prepared error) error {
 		return nil
 	case store.Full:
 		return ErrRoomFull
+	case store.Unreplicated:
+		return errUnreplicated
 	case store.Closed:
 		return ErrRoomClosed
 	case store.Bought:

@@ -92,3 +92,9 @@ func (s *Service) forgetOthers(names []string) {
 		return !listed
 	})
 }
+
+func (s *Service) knownRooms() []string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.Sorted(maps.Keys(s.views))
+}

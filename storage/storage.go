@@ -21,8 +21,12 @@ import (
 type Config struct {
 	// DB is mysql://user:password@host:port/database or sqlite:PATH.
 	DB string
-	// Redis is a redis:// or rediss:// URL.
+	// Redis is a redis:// or rediss:// URL. With ?master_name= it names a Sentinel.
 	Redis string
+	// RedisCluster means that the URL names nodes of a Cluster.
+	RedisCluster bool
+	// RedisWaitReplicas is how many replicas must have a ticket before its join is acknowledged.
+	RedisWaitReplicas int
 	// Engine is where the queue lives, "redis" or "sql". By default it is Redis if that is set.
 	Engine string
 	// Clock replaces the stores' own clocks. It is for tests.
@@ -56,6 +60,10 @@ func (s *Storage) open(ctx context.Context, config Config) (err error) {
 		return errors.New("the redis engine needs a Redis URL")
 	case !onRedis && config.DB == "":
 		return errors.New("the sql engine needs a database URL")
+	case config.RedisWaitReplicas < 0 || (config.RedisWaitReplicas > 0 && !onRedis):
+		return errors.New("waiting for replicas needs the redis engine, and a number from 0 up")
+	case config.RedisCluster && config.Redis == "":
+		return errors.New("a Redis Cluster needs a Redis URL")
 	}
 
 	if config.DB != "" {
@@ -65,12 +73,12 @@ func (s *Storage) open(ctx context.Context, config Config) (err error) {
 		s.queue = sqlqueue.New(s.sql)
 	}
 	if config.Redis != "" {
-		if s.redis, err = redisconn.Open(ctx, config.Redis); err != nil {
+		if s.redis, err = redisconn.Open(ctx, config.Redis, config.RedisCluster); err != nil {
 			return err
 		}
 	}
 	if onRedis {
-		if s.queue, err = redisqueue.Open(ctx, s.redis.Client, config.Clock); err != nil {
+		if s.queue, err = redisqueue.Open(ctx, s.redis, config.RedisWaitReplicas, config.Clock); err != nil {
 			return fmt.Errorf("%s: %w", s.redis, err)
 		}
 	}

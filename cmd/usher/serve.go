@@ -21,8 +21,11 @@ type serveCommand struct {
 	Listen string `default:"127.0.0.1:8080" env:"USHER_LISTEN" help:"Address to listen on."`
 	dataDirFlag
 	DB     string `env:"USHER_DB" placeholder:"URL" help:"mysql://user:password@host:port/database or sqlite:PATH (default: SQLite in the data dir)."`
-	Redis  string `env:"USHER_REDIS" placeholder:"URL" help:"redis://host:port, or rediss:// for TLS. With this, booking also needs --db."`
+	Redis  string `env:"USHER_REDIS" placeholder:"URL" help:"redis://host:port, or rediss:// for TLS; with ?master_name= it is Sentinel. With this, booking also needs --db."`
 	Engine string `env:"USHER_ENGINE" placeholder:"redis|sql" help:"Where the queue lives (default: redis if --redis is set, else sql)."`
+
+	RedisCluster      bool `env:"USHER_REDIS_CLUSTER" help:"The Redis URL names a node of a Cluster. Add more with ?addr=host:port."`
+	RedisWaitReplicas int  `env:"USHER_REDIS_WAIT_REPLICAS" placeholder:"N" help:"Acknowledge a join only once this many replicas have it (default: 0)."`
 
 	AdminKey    string `env:"USHER_ADMIN_KEY" placeholder:"KEY" help:"Bearer key of /v1/admin and /metrics, 16 characters or more (default: generated)."`
 	ReadOnlyKey string `env:"USHER_READ_ONLY_KEY" placeholder:"KEY" help:"A second key, for a wall display and Prometheus, that can only read."`
@@ -43,7 +46,10 @@ type serveCommand struct {
 
 func (c *serveCommand) Run(ctx context.Context) (err error) {
 	log := newLogger(c.LogFormat, c.LogLevel)
-	config, err := c.config(log)
+	config, err := c.configWithoutKeys(log)
+	if err == nil {
+		err = c.addKeys(&config)
+	}
 	if err != nil {
 		return err
 	}
@@ -73,9 +79,9 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	return n.Run(ctx, listener, c.ShutdownDelay)
 }
 
-func (c *serveCommand) config(log *slog.Logger) (config node.Config, err error) {
+func (c *serveCommand) configWithoutKeys(log *slog.Logger) (config node.Config, err error) {
 	config = node.Config{
-		Storage: storage.Config{DB: c.DB, Redis: c.Redis, Engine: c.Engine},
+		Storage: storage.Config{DB: c.DB, Redis: c.Redis, RedisCluster: c.RedisCluster, RedisWaitReplicas: c.RedisWaitReplicas},
 		// Nodes that share only Redis must not each sell the same seats from a file of their own.
 		Booking: c.DB != "" || c.Redis == "",
 		Version: version(), Log: log,
@@ -93,10 +99,8 @@ func (c *serveCommand) config(log *slog.Logger) (config node.Config, err error) 
 	if config.Edge, err = c.edge(); err != nil {
 		return config, err
 	}
-	if config.Front, err = c.front(); err != nil {
-		return config, err
-	}
-	return config, c.addKeys(&config)
+	config.Front, err = c.front()
+	return config, err
 }
 
 func (c *serveCommand) addKeys(config *node.Config) (err error) {

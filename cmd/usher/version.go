@@ -13,8 +13,14 @@ func (versionCommand) Run() error {
 	return err
 }
 
-// version is what the Go toolchain stamped from the module's tag or commit.
+// release is set by scripts/release.
+var release string
+
+// version is otherwise what the Go toolchain stamped from the module's tag or commit.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

@@ -49,7 +49,7 @@ func clusterOn(t *testing.T, redis *testenv.RedisServer, dbURL string) *cluster 
 		t.Cleanup(func() { c.NoError(db.Close()) })
 		var conn *redisconn.Conn
 		if redis != nil {
-			conn, err = redisconn.Open(t.Context(), redis.URL)
+			conn, err = redisconn.Open(t.Context(), redis.URL, false)
 			c.NoError(err)
 			t.Cleanup(func() { c.NoError(conn.Client.Close()) })
 		}

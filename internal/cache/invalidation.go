@@ -3,9 +3,7 @@ package cache
 import (
 	"context"
 	"hash/crc32"
-	"math/rand/v2"
 	"slices"
-	"strconv"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -15,8 +13,6 @@ const (
 	// scopeSlots keeps the table of versions small enough to read whole each second. Scopes that share a slot outdate
 	// each other, which costs only a reload.
 	scopeSlots = 256
-	// identitySlot holds a random number instead of a version.
-	identitySlot = -1
 )
 
 type versionRow struct {
@@ -88,16 +84,4 @@ func (l *Layers) followEdits(ctx context.Context) error {
 		l.advance(row.Slot, row.Version)
 	}
 	return err
-}
-
-func (l *Layers) identifyDatabase(ctx context.Context) error {
-	return l.db.Write(ctx, func(tx *gorm.DB) error {
-		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&versionRow{identitySlot, rand.Int64()}).Error; err != nil {
-			return err
-		}
-		var identity versionRow
-		err := tx.Take(&identity, "slot = ?", identitySlot).Error
-		l.Database = strconv.FormatInt(identity.Version, 36)
-		return err
-	})
 }

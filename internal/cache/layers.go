@@ -18,8 +18,6 @@ import (
 type Layers struct {
 	// Redis is nil on a node without it.
 	Redis *redisconn.Breaker
-	// Database tells this database from another whose entries a Redis may still hold.
-	Database string
 
 	db       *sqldb.DB
 	versions [scopeSlots]atomic.Int64
@@ -34,9 +32,6 @@ func Open(ctx context.Context, db *sqldb.DB, conn *redisconn.Conn, registry prom
 	l := &Layers{db: db, metrics: newMetrics(registry), log: log, warnings: rate.NewLimiter(rate.Every(time.Second), 5)}
 	if conn != nil {
 		l.Redis = redisconn.NewBreaker(conn, log)
-	}
-	if err := l.identifyDatabase(ctx); err != nil {
-		return nil, err
 	}
 	return l, l.followEdits(ctx)
 }

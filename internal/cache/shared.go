@@ -39,7 +39,7 @@ func (c *Cache[V]) slot(key string) string {
 }
 
 func (c *Cache[V]) recordKey(key string) string {
-	return fmt.Sprintf("%d %s %s", format, c.layers.Database, key)
+	return fmt.Sprintf("%d %s %s", format, c.layers.db.Identity, key)
 }
 
 // acceptable says whether an entry will do for a caller who knows of the version.

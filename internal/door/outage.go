@@ -29,7 +29,12 @@ func (d *Door) KnockOnSite(ctx context.Context, v Visitor) Answer {
 		if answer = d.Knock(ctx, v); !errors.Is(answer.Refusal, queue.ErrUnavailable) {
 			return answer
 		}
-		d.probe()
+		if d.OpenInOutage {
+			d.probe()
+		} else {
+			// The answer does not depend on it, and a hung store has cost this visitor a timeout already.
+			go d.probe()
+		}
 	}
 	if ticket := d.inside.recall(v, d.Now()); ticket != nil {
 		return Answer{Ticket: ticket}

@@ -48,7 +48,7 @@ func newSite(t *testing.T, stack testenv.Stack, adjust ...func(*node.Config)) *s
 			db = testenv.SQLite(t)
 		}
 		config := node.Config{
-			Storage: storage.Config{Redis: stack.Redis, DB: db, Clock: s.clock.Now}, Booking: stack.DB != "",
+			Storage: storage.Config{Redis: stack.Redis, RedisCluster: stack.Cluster, DB: db, Clock: s.clock.Now}, Booking: stack.DB != "",
 			AdminKey: adminKey, ReadOnlyKey: readOnlyKey, UserSecret: userSecret, Secret: "secret-for-the-tests",
 			Edge: edge.Config{TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}},
 			Log:  slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug})),

@@ -15,6 +15,7 @@ import (
 	"github.com/usher/usher/internal/auth"
 	"github.com/usher/usher/internal/autopilot"
 	"github.com/usher/usher/internal/cache"
+	"github.com/usher/usher/internal/doctor"
 	"github.com/usher/usher/internal/door"
 	"github.com/usher/usher/internal/edge"
 	"github.com/usher/usher/internal/journal"
@@ -47,6 +48,9 @@ type Config struct {
 	Log         *slog.Logger
 }
 
+// SharesDB is false if the database is only this node's journal.
+func (c *Config) SharesDB() bool { return c.Booking || c.Storage.Engine == "sql" }
+
 // Node is a server with its stores open.
 type Node struct {
 	Queue  *queue.Service
@@ -63,6 +67,7 @@ type Node struct {
 	door     *door.Door
 	watch    *sitewatch.Watch
 	journal  *journal.Journal
+	rounds   *doctor.Rounds
 	draining atomic.Bool
 	// stopRefreshing ends the reading of the Provider's keys.
 	stopRefreshing context.CancelFunc
@@ -101,6 +106,8 @@ func (n *Node) assemble(ctx context.Context) (err error) {
 	n.journal = &journal.Journal{DB: n.Stores.SQL(), Queue: n.Queue, Watch: n.watch, Log: n.config.Log}
 	pilot := &autopilot.Pilot{Queue: n.Queue, Engine: n.Stores.Queue(), Watch: n.watch, OnChange: n.journal.RecordSteering}
 	n.Jobs = slices.Concat(n.Queue.Jobs(), n.door.Jobs(), n.watch.Jobs(), pilot.Jobs(), n.journal.Jobs())
+	n.rounds = doctor.Begin(ctx, n.patient(), n.config.Log)
+	n.Jobs = append(n.Jobs, n.rounds.Jobs()...)
 	if !n.config.Booking {
 		return nil
 	}
@@ -117,6 +124,18 @@ func (n *Node) assemble(ctx context.Context) (err error) {
 	return nil
 }
 
+func (n *Node) patient() *doctor.Patient {
+	c := &n.config
+	patient := &doctor.Patient{
+		Redis: n.Stores.Redis(), WaitReplicas: c.Storage.RedisWaitReplicas,
+		Keys: map[string]string{"--admin-key": c.AdminKey, "--user-secret": c.UserSecret, "--secret": c.Secret},
+	}
+	if c.SharesDB() {
+		patient.DB = n.Stores.SQL()
+	}
+	return patient
+}
+
 func (n *Node) ticketEnded(ctx context.Context, ticket queue.Ticket) {
 	n.door.Forget(ticket.Room, ticket.Token)
 	if n.config.Booking {
@@ -127,6 +146,7 @@ func (n *Node) ticketEnded(ctx context.Context, ticket queue.Ticket) {
 // Close saves what is only in memory, and closes the stores.
 func (n *Node) Close() error {
 	n.stopRefreshing()
+	n.rounds.End()
 	if err := n.journal.Flush(context.Background()); err != nil {
 		n.config.Log.Warn("the latest entries of the audit log are lost", "error", err)
 	}

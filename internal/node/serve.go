@@ -14,15 +14,20 @@ import (
 	"github.com/usher/usher/scheduler"
 )
 
-// drainTimeout outlasts the longest transaction.
-const drainTimeout = 20 * time.Second
+const (
+	// drainTimeout outlasts the longest transaction.
+	drainTimeout = 20 * time.Second
+	// farewell is the time in which busy connections are told to close, before any is cut. A request that is sent
+	// just as its connection is cut fails, and the client cannot tell whether it was applied.
+	farewell = 250 * time.Millisecond
+)
 
 // Run serves and runs the jobs until ctx ends. Then it fails readiness, serves on for the delay so that load
 // balancers notice, lets requests finish, and stops the jobs.
 func (n *Node) Run(ctx context.Context, listener net.Listener, shutdownDelay time.Duration) error {
 	server, proxyServer := n.newServer(n.Router), n.newServer(n.Proxy)
 	// Clearing a very long line on the SQL engine is the slowest reply. The proxy carries streams, so it has no such limits.
-	server.ReadTimeout, server.WriteTimeout = 30*time.Second, 5*time.Minute
+	server.ReadTimeout, server.WriteTimeout = 10*time.Second, 5*time.Minute
 
 	jobsCtx, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
 	group, ctx := errgroup.WithContext(ctx)
@@ -46,6 +51,11 @@ func (n *Node) Run(ctx context.Context, listener net.Listener, shutdownDelay tim
 		n.draining.Store(true)
 		n.config.Log.Info("shutting down")
 		time.Sleep(shutdownDelay)
+		// Closing fails only on a listener that has failed already.
+		if _ = listener.Close(); n.Proxy != nil {
+			_ = n.config.Front.Listener.Close()
+		}
+		time.Sleep(farewell)
 		var draining errgroup.Group
 		draining.Go(func() error { return drain(context.WithoutCancel(ctx), server) })
 		if err := drain(context.WithoutCancel(ctx), proxyServer); err != nil {
@@ -59,7 +69,12 @@ func (n *Node) Run(ctx context.Context, listener net.Listener, shutdownDelay tim
 
 func (n *Node) newServer(handler http.Handler) *http.Server {
 	return &http.Server{
-		Handler:           handler,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if n.draining.Load() && r.Header.Get("Upgrade") == "" {
+				w.Header().Set("Connection", "close")
+			}
+			handler.ServeHTTP(w, r)
+		}),
 		ReadHeaderTimeout: 5 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
@@ -68,7 +83,7 @@ func (n *Node) newServer(handler http.Handler) *http.Server {
 }
 
 func serve(server *http.Server, listener net.Listener) error {
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, net.ErrClosed) {
 		return err
 	}
 	return nil

@@ -11,7 +11,14 @@ import (
 	"strings"
 )
 
-const maxBodyBytes = 1 << 20
+const (
+	maxBodyBytes = 1 << 20
+	// No visitor sends more than smallBodyBytes.
+	smallBodyBytes = 8 << 10
+)
+
+// largeBodies bounds the memory that clients can take up by sending them slowly.
+var largeBodies = make(chan struct{}, 32)
 
 // Mismatch is the error of an UnmarshalJSON that wanted something else. It is an UnmarshalTypeError because
 // encoding/json adds the field's name to no other kind.
@@ -40,7 +47,19 @@ func Body(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > maxBodyBytes {
 		return nil, tooLarge
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	limited := http.MaxBytesReader(w, r.Body, maxBodyBytes)
+	body, err := io.ReadAll(io.LimitReader(limited, smallBodyBytes))
+	if len(body) == smallBodyBytes {
+		select {
+		case largeBodies <- struct{}{}:
+			body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), limited))
+			<-largeBodies
+		default:
+			// Otherwise the server would wait for the rest before it answered.
+			w.Header().Set("Connection", "close")
+			return nil, New(Overloaded, "this node is reading too many large bodies; try again shortly")
+		}
+	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return nil, tooLarge
 	}

@@ -6,43 +6,64 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/maintnotifications"
 )
 
 // ioTimeout replaces defaults under which a hung server costs about 20 s a command.
 const ioTimeout = time.Second
 
-// Conn is a pool of connections to one Redis.
+// Conn is a pool of connections to a server, to the master that Sentinel names, or to a Cluster.
 type Conn struct {
 	Client  redis.UniversalClient
 	address string
 }
 
-// Open connects to a redis:// or rediss:// URL and checks that the server answers.
-func Open(ctx context.Context, rawURL string) (*Conn, error) {
-	// The parser's own error would quote the password.
-	if parsed, err := url.Parse(rawURL); err != nil || (parsed.Scheme != "redis" && parsed.Scheme != "rediss") {
-		return nil, errors.New("the Redis URL must be redis://[user:password@]host:port[/number], or rediss:// for TLS " +
-			"(percent-encode a / ? # or % in the password)")
-	}
-	options, err := redis.ParseURL(rawURL)
+// Open connects to a redis:// or rediss:// URL and checks that the server answers, and is of the kind expected.
+func Open(ctx context.Context, rawURL string, cluster bool) (*Conn, error) {
+	conn, err := dial(rawURL, cluster)
 	if err != nil {
 		return nil, fmt.Errorf("the Redis URL: %w", err)
 	}
-	options.DialTimeout, options.ReadTimeout, options.WriteTimeout, options.PoolTimeout = ioTimeout, ioTimeout, ioTimeout, ioTimeout
-	options.DialerRetries, options.MaxRetries = 1, 2
-	options.ContextTimeoutEnabled = true
-	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-
-	conn := &Conn{Client: redis.NewClient(options), address: options.Addr}
-	if err := conn.Client.Ping(ctx).Err(); err != nil {
+	if err = conn.Client.Ping(ctx).Err(); err == nil && !cluster {
+		// A server that forbids INFO is given the benefit of the doubt.
+		switch info := conn.Client.Info(ctx, "server").Val(); {
+		case strings.Contains(info, "_mode:cluster"):
+			err = errors.New("it is a node of a Cluster: add --redis-cluster")
+		case strings.Contains(info, "_mode:sentinel"):
+			err = errors.New("it is a Sentinel: add ?master_name= to the URL")
+		}
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", conn, err), conn.Client.Close())
 	}
 	return conn, nil
+}
+
+// MasterOf is the server that has the key.
+func (c *Conn) MasterOf(ctx context.Context, key string) (redis.Cmdable, error) {
+	if cluster, ok := c.Client.(*redis.ClusterClient); ok {
+		return cluster.MasterForKey(ctx, key)
+	}
+	return c.Client, nil
+}
+
+// Masters has every shard of a Cluster, or else the one server, by a name for messages.
+func (c *Conn) Masters(ctx context.Context) (map[string]*redis.Client, error) {
+	if server, ok := c.Client.(*redis.Client); ok {
+		return map[string]*redis.Client{c.String(): server}, nil
+	}
+	var mu sync.Mutex
+	masters := map[string]*redis.Client{}
+	return masters, c.Client.(*redis.ClusterClient).ForEachMaster(ctx, func(_ context.Context, master *redis.Client) error {
+		mu.Lock()
+		defer mu.Unlock()
+		masters["Redis at "+master.Options().Addr] = master
+		return nil
+	})
 }
 
 // String names the server without its credentials.

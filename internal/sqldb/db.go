@@ -37,6 +37,8 @@ var ForUpdate = clause.Locking{Strength: clause.LockingStrengthUpdate}
 // DB is an open database.
 type DB struct {
 	Dialect Dialect
+	// Identity is random, and tells this database from any other.
+	Identity string
 
 	writer, reader *gorm.DB
 	pools          []*sql.DB
@@ -45,7 +47,8 @@ type DB struct {
 	// ahead is how far the database's clock was ahead of this machine's when Now last ran.
 	ahead atomic.Int64
 	// path is the file of a SQLite database.
-	path string
+	path       string
+	inspecting bool
 }
 
 // Write runs work in a transaction, again from the start if it loses a deadlock. Refusals from work pass through;

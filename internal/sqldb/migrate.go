@@ -24,6 +24,9 @@ const migrationWait = 50 * time.Second
 var errMigrationBusy = errors.New("another node is still migrating the schema")
 
 func (db *DB) migrate(ctx context.Context, pool *sql.DB) (err error) {
+	if db.inspecting {
+		return nil
+	}
 	dialect, lock := goose.DialectMySQL, lockMySQL
 	if db.Dialect == SQLite {
 		dialect, lock = goose.DialectSQLite3, db.lockSQLite

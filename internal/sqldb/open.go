@@ -31,12 +31,22 @@ var errBadURL = errors.New("the database must be mysql://user:password@host:port
 
 // Open connects to a mysql:// or sqlite: URL and brings its schema up to date. A nil clock means the database's own.
 func Open(ctx context.Context, rawURL string, clock func() time.Time, log *slog.Logger) (*DB, error) {
-	db := &DB{clock: clock}
-	var err error
+	return open(ctx, &DB{clock: clock}, rawURL, log)
+}
+
+// Inspect connects without creating or migrating anything. A database that is yet to be set up has no Identity.
+func Inspect(ctx context.Context, rawURL string, log *slog.Logger) (*DB, error) {
+	return open(ctx, &DB{inspecting: true}, rawURL, log)
+}
+
+func open(ctx context.Context, db *DB, rawURL string, log *slog.Logger) (_ *DB, err error) {
 	if path, ok := strings.CutPrefix(rawURL, "sqlite:"); ok {
 		err = db.openSQLite(ctx, strings.TrimPrefix(path, "//"))
 	} else {
 		err = db.openMySQL(ctx, rawURL, log)
+	}
+	if err == nil && (!db.inspecting || db.reader.Migrator().HasTable("usher_identity")) {
+		err = db.Read(ctx, func(tx *gorm.DB) error { return tx.Raw("SELECT name FROM usher_identity").Scan(&db.Identity).Error })
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -115,7 +125,9 @@ func (db *DB) openSQLite(ctx context.Context, path string) error {
 }
 
 func (db *DB) connectSQLite(ctx context.Context) error {
-	if err := createPrivate(db.path); err != nil {
+	if _, err := os.Stat(db.path); err != nil && db.inspecting {
+		return err
+	} else if err := createPrivate(db.path); err != nil {
 		return err
 	}
 	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(db.path)}).EscapedPath() +

@@ -134,6 +134,8 @@ const (
 	InviteSpent Outcome = 9
 	// TooOften refuses a join past JoinsPerAddress.
 	TooOften Outcome = 10
+	// Unreplicated withholds the answer to a join, which may have made a ticket, because too few replicas have it.
+	Unreplicated Outcome = 11
 )
 
 // Result answers one request about a ticket.

@@ -23,6 +23,8 @@ const MariaDBVariable = "USHER_TEST_MARIADB"
 type MariaDBServer struct {
 	*Process
 	Address string
+	// Restart starts a killed server again at its old address.
+	Restart func() error
 }
 
 // StartMariaDB creates a data directory in dir and runs a server on it.
@@ -37,13 +39,16 @@ func StartMariaDB(dir string, args ...string) (*MariaDBServer, error) {
 		return nil, fmt.Errorf("mariadb-install-db: %w\n%s", err, output)
 	}
 	server := &MariaDBServer{}
-	return server, onFreeAddress(func(address, port string) (err error) {
+	return server, onFreeAddress(func(address, port string) error {
 		server.Address = address
 		own := append(common, "--bind-address=127.0.0.1", "--port="+port, "--socket="+filepath.Join(dir, "socket"),
 			"--skip-name-resolve", "--max-connections=1000")
 		ready := func() error { return execute(address, "DO 1") }
-		server.Process, err = Start(dir, ready, "mariadbd", append(own, args...)...)
-		return err
+		server.Restart = func() (err error) {
+			server.Process, err = Start(dir, ready, "mariadbd", append(own, args...)...)
+			return err
+		}
+		return server.Restart()
 	})
 }
 

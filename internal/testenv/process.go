@@ -20,6 +20,11 @@ type Process struct {
 
 // Start runs a program with its output in dir, and waits until ready returns nil.
 func Start(dir string, ready func() error, program string, args ...string) (*Process, error) {
+	return StartWatched(dir, func(int) error { return ready() }, program, args...)
+}
+
+// StartWatched is Start for a check that needs the process's id.
+func StartWatched(dir string, ready func(pid int) error, program string, args ...string) (*Process, error) {
 	logPath := filepath.Join(dir, filepath.Base(program)+".log")
 	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
@@ -39,7 +44,7 @@ func Start(dir string, ready func() error, program string, args ...string) (*Pro
 	}()
 
 	for giveUp := time.After(time.Minute); ; {
-		if err = ready(); err == nil {
+		if err = ready(p.Process.Pid); err == nil {
 			return p, nil
 		}
 		select {
@@ -97,10 +102,4 @@ func Listening(address string) error {
 		return err
 	}
 	return conn.Close()
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -18,7 +18,10 @@ func Missing(t testing.TB, why string) {
 }
 
 // Stack is the URLs of fresh stores. The queue lives on Redis if there is one.
-type Stack struct{ Redis, DB string }
+type Stack struct {
+	Redis, DB string
+	Cluster   bool
+}
 
 // EachEngine runs a test on Redis with MariaDB, on MariaDB alone and on SQLite, in parallel.
 func EachEngine(t *testing.T, test func(t *testing.T, stack Stack)) {

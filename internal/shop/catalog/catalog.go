@@ -25,7 +25,7 @@ func idKey(id int64) string { return strconv.FormatInt(id, 10) }
 // New returns a catalog that asks checkRoom before it ties a concert to a room.
 func New(db *sqldb.DB, layers *cache.Layers, checkRoom func(ctx context.Context, room string) error) *Catalog {
 	return &Catalog{
-		db: db, layers: layers, checkRoom: checkRoom, ranking: sales.NewRanking(db, layers.Redis, layers.Database),
+		db: db, layers: layers, checkRoom: checkRoom, ranking: sales.NewRanking(db, layers.Redis),
 		caches: newCaches(layers),
 	}
 }

@@ -32,18 +32,18 @@ func (t Tally) member() string { return fmt.Sprintf("%019d", t.ConcertID) }
 
 // Ranking works with or without Redis.
 type Ranking struct {
-	db       *sqldb.DB
-	redis    *redisconn.Breaker
-	database string
+	db    *sqldb.DB
+	redis *redisconn.Breaker
 }
 
-// NewRanking takes a nil breaker for no Redis. database goes into the keys.
-func NewRanking(db *sqldb.DB, breaker *redisconn.Breaker, database string) *Ranking {
-	return &Ranking{db, breaker, database}
+// NewRanking takes a nil breaker for no Redis.
+func NewRanking(db *sqldb.DB, breaker *redisconn.Breaker) *Ranking {
+	return &Ranking{db, breaker}
 }
 
+// key names the database, since a Redis may still hold another one's rankings.
 func (r *Ranking) key(period Period) string {
-	return "usher:sales:" + r.database + ":" + period.String()
+	return "usher:sales:" + r.db.Identity + ":" + period.String()
 }
 
 // write changes a period's ZSET in one step. A failure is left for the next audit to find.

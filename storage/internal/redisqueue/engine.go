@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/usher/usher/internal/problem"
+	"github.com/usher/usher/internal/redisconn"
 	"github.com/usher/usher/internal/store"
 )
 
@@ -22,14 +24,19 @@ const timeout = 1500 * time.Millisecond
 
 // Engine implements store.Store.
 type Engine struct {
+	conn   *redisconn.Conn
 	client redis.UniversalClient
 	clock  func() time.Time
+	// replicas must have a ticket before its join is answered. lagging has the rooms in which they last did not.
+	replicas int
+	lagging  sync.Map
 }
 
 // Open checks that this binary can run on the server and read its data. A nil clock means Redis's own.
-func Open(ctx context.Context, client redis.UniversalClient, clock func() time.Time) (*Engine, error) {
-	if err := getRoomScript.Load(ctx, client).Err(); err != nil {
-		return nil, fmt.Errorf("load a Lua script, which needs Redis 7.0 or later: %w", err)
+func Open(ctx context.Context, conn *redisconn.Conn, replicas int, clock func() time.Time) (*Engine, error) {
+	client := conn.Client
+	if err := client.Eval(ctx, evenWhenFull+"return 1", []string{formatKey}).Err(); err != nil {
+		return nil, fmt.Errorf("run a Lua script, which needs Redis 7.0 or later: %w", err)
 	}
 	// Reading first lets a node start on a Redis that is full.
 	stored, err := client.Get(ctx, formatKey).Int()
@@ -42,7 +49,7 @@ func Open(ctx context.Context, client redis.UniversalClient, clock func() time.T
 	if stored > format {
 		return nil, fmt.Errorf("its data has format %d, newer than the %d that this Usher knows: upgrade Usher", stored, format)
 	}
-	return &Engine{client: client, clock: clock}, nil
+	return &Engine{conn: conn, client: client, replicas: replicas, clock: clock}, nil
 }
 
 // arguments starts a script's ARGV, with room for the given number of further values.
@@ -55,13 +62,24 @@ func (e *Engine) arguments(more int) []any {
 }
 
 func (e *Engine) run(ctx context.Context, script *redis.Script, room string, args []any) (*redis.Cmd, error) {
+	return runWith(ctx, e.evaluate, script, room, args)
+}
+
+// evaluator sends a script to Redis.
+type evaluator func(ctx context.Context, script *redis.Script, keys []string, args []any) *redis.Cmd
+
+func (e *Engine) evaluate(ctx context.Context, script *redis.Script, keys []string, args []any) *redis.Cmd {
+	return script.Run(ctx, e.client, keys, args...)
+}
+
+func runWith(ctx context.Context, evaluate evaluator, script *redis.Script, room string, args []any) (*redis.Cmd, error) {
 	if store.CheckRoomName(room) != nil {
 		// A brace in it would scatter the keys over Cluster slots.
 		return nil, store.RoomNotFound(room)
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	cmd := script.Run(ctx, e.client, roomKeys(room), args...)
+	cmd := evaluate(ctx, script, roomKeys(room), args)
 	if redis.HasErrorPrefix(cmd.Err(), "USHER_NO_ROOM") {
 		return nil, store.RoomNotFound(room)
 	}

@@ -142,6 +142,9 @@ func (e *Engine) ClearRoom(ctx context.Context, name, id string) error {
 
 // DeleteRoom implements store.Store.
 func (e *Engine) DeleteRoom(ctx context.Context, name string) error {
+	if store.CheckRoomName(name) != nil {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	keys := roomKeys(name)

@@ -2,6 +2,7 @@ package redisqueue
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,6 +13,13 @@ import (
 
 // Join implements store.Store.
 func (e *Engine) Join(ctx context.Context, room string, joins []store.Join) ([]store.Result, error) {
+	if e.replicas > 0 && slices.ContainsFunc(joins, needsReplicas) {
+		return e.joinReplicated(ctx, room, joins)
+	}
+	return e.join(ctx, e.evaluate, room, joins)
+}
+
+func (e *Engine) join(ctx context.Context, evaluate evaluator, room string, joins []store.Join) ([]store.Result, error) {
 	args := e.arguments(4 * len(joins))
 	for i := range joins {
 		args = append(args, joins[i].Token[:])
@@ -19,10 +27,10 @@ func (e *Engine) Join(ctx context.Context, room string, joins []store.Join) ([]s
 	for i := range joins {
 		args = append(args, joins[i].User, joins[i].Version, packTerms(&joins[i]))
 	}
-	results, err := e.runForResults(ctx, joinScript, room, args)
+	results, err := resultsOf(runWith(ctx, evaluate, joinScript, room, args))
 	if redis.IsOOMError(err) {
 		// Those who have a ticket can still get it back.
-		return e.runForResults(ctx, rejoinScript, room, args)
+		return resultsOf(runWith(ctx, evaluate, rejoinScript, room, args))
 	}
 	return results, err
 }
@@ -64,7 +72,10 @@ func (e *Engine) End(ctx context.Context, room string, token uuid.UUID, ending s
 }
 
 func (e *Engine) runForResults(ctx context.Context, script *redis.Script, room string, args []any) ([]store.Result, error) {
-	cmd, err := e.run(ctx, script, room, args)
+	return resultsOf(e.run(ctx, script, room, args))
+}
+
+func resultsOf(cmd *redis.Cmd, err error) ([]store.Result, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,8 @@
 -- A second run finds the tickets by their tokens, and those that it moved ahead already there, so it spends nothing.
 
 require_room()
+-- WAIT returns at once on a connection that has written nothing, so even a replay writes.
+count('join_passes', 1)
 local joins = (#ARGV - 1) / 4
 local vacancies = MEMORY_IS_FULL and 0 or room.max_waiting - call('HLEN', LINE)
 local in_line_before = call('HMGET', LINE, unpack(ARGV, 2, joins + 1))

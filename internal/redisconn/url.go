@@ -1,0 +1,120 @@
+package redisconn
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
+)
+
+// topologyRefresh is how soon a node hears of a failover whose old master hangs rather than refuses.
+const topologyRefresh = time.Second
+
+var noMaintenance = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+
+// dial picks the kind of client. go-redis has a parser and a type of options for each.
+func dial(rawURL string, cluster bool) (*Conn, error) {
+	// The parser's own error would quote the password.
+	parsed, err := url.Parse(rawURL)
+	if err != nil || (parsed.Scheme != "redis" && parsed.Scheme != "rediss") {
+		return nil, errors.New("it must be redis://[user:password@]host:port[/number], or rediss:// for TLS " +
+			"(percent-encode a / ? # or % in the password)")
+	}
+	query := parsed.Query()
+	for _, option := range []string{"read_only", "replica_only", "route_by_latency", "route_randomly"} {
+		if query.Has(option) {
+			return nil, fmt.Errorf("%s would read from replicas, which lag behind the queue", option)
+		}
+	}
+	files := tlsFiles{query.Get("tls_ca"), query.Get("tls_cert"), query.Get("tls_key")}
+	query.Del("tls_ca")
+	query.Del("tls_cert")
+	query.Del("tls_key")
+	parsed.RawQuery = query.Encode()
+
+	conn := &Conn{address: parsed.Host}
+	switch sentinel := query.Has("master_name"); {
+	case sentinel && cluster:
+		err = errors.New("master_name is for Sentinel, so it does not go with --redis-cluster")
+	case sentinel:
+		conn.Client, err = throughSentinel(parsed.String(), files)
+	case cluster:
+		conn.Client, err = toCluster(parsed.String(), files)
+	default:
+		conn.Client, err = toServer(parsed.String(), files)
+	}
+	return conn, err
+}
+
+func toServer(rawURL string, files tlsFiles) (redis.UniversalClient, error) {
+	o, err := redis.ParseURL(rawURL)
+	if err != nil {
+		return nil, err
+	} else if err := files.addTo(o.TLSConfig); err != nil {
+		return nil, err
+	}
+	o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = ioTimeout, ioTimeout, ioTimeout, ioTimeout
+	o.DialerRetries, o.MaxRetries, o.ContextTimeoutEnabled, o.MaintNotificationsConfig = 1, 2, true, noMaintenance
+	return redis.NewClient(o), nil
+}
+
+func throughSentinel(rawURL string, files tlsFiles) (redis.UniversalClient, error) {
+	o, err := redis.ParseFailoverURL(rawURL)
+	if err != nil {
+		return nil, err
+	} else if err := files.addTo(o.TLSConfig); err != nil {
+		return nil, err
+	}
+	// The login before the @ is Sentinel's. It is the master's too, unless the query has another.
+	if o.Password == "" {
+		o.Username, o.Password = cmp.Or(o.Username, o.SentinelUsername), o.SentinelPassword
+	}
+	o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = ioTimeout, ioTimeout, ioTimeout, ioTimeout
+	o.DialerRetries, o.MaxRetries, o.ContextTimeoutEnabled = 1, 2, true
+	return redis.NewFailoverClient(o), nil
+}
+
+func toCluster(rawURL string, files tlsFiles) (redis.UniversalClient, error) {
+	o, err := redis.ParseClusterURL(rawURL)
+	if err != nil {
+		return nil, err
+	} else if err := files.addTo(o.TLSConfig); err != nil {
+		return nil, err
+	}
+	o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = ioTimeout, ioTimeout, ioTimeout, ioTimeout
+	o.DialerRetries, o.ContextTimeoutEnabled, o.MaintNotificationsConfig = 1, true, noMaintenance
+	o.ClusterStateReloadInterval = topologyRefresh
+	return redis.NewClusterClient(o), nil
+}
+
+// tlsFiles are PEM files: a private authority, and a client certificate, which Redis asks for by default.
+type tlsFiles struct{ authority, certificate, key string }
+
+func (f tlsFiles) addTo(config *tls.Config) error {
+	if config == nil && f != (tlsFiles{}) {
+		return errors.New("tls_ca, tls_cert and tls_key need rediss://")
+	}
+	if f.authority != "" {
+		pem, err := os.ReadFile(f.authority)
+		if err != nil {
+			return fmt.Errorf("tls_ca: %w", err)
+		} else if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			return fmt.Errorf("tls_ca: %s has no PEM certificate", f.authority)
+		}
+	}
+	if f.certificate != "" || f.key != "" {
+		pair, err := tls.LoadX509KeyPair(f.certificate, f.key)
+		if err != nil {
+			return fmt.Errorf("tls_cert and tls_key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return nil
+}

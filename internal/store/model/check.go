@@ -1,0 +1,155 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
+	"pgregory.net/rapid"
+
+	"github.com/usher/usher/internal/store"
+)
+
+// ErrDisagreement is an engine's answer that the reference cannot explain.
+var ErrDisagreement = errors.New("the engine disagrees with the model")
+
+// Few tokens, users and draw numbers, and round times, make collisions and exact deadlines common.
+var (
+	times  = rapid.SampledFrom([]time.Duration{time.Second, time.Second, 2 * time.Second, 3 * time.Second, 40 * time.Millisecond, time.Millisecond, 7 * time.Second, store.EndedMemory})
+	limits = rapid.Custom(func(t *rapid.T) store.Rules {
+		seconds := func(name string, choices ...time.Duration) time.Duration {
+			return rapid.SampledFrom(choices).Draw(t, name) * time.Second
+		}
+		return store.Rules{
+			RatePerMinute: rapid.SampledFrom([]int64{60, 20, 600, 0}).Draw(t, "rate"), CreditCap: rapid.Int64Range(1, 3).Draw(t, "burst") * store.AdmissionCost,
+			MaxActive: rapid.SampledFrom([]int64{2, 1, store.NoCap, 0}).Draw(t, "cap"), MaxWaiting: rapid.SampledFrom([]int64{100, 3}).Draw(t, "longest"),
+			ActiveTTL: seconds("turn", 3, 1, 5), MaxActiveTTL: seconds("renewed", 0, 6), AbsentAfter: seconds("absent", 2, 4), KeepPlaceFor: seconds("kept", 5, 60, 0),
+			OncePerUser: rapid.Bool().Draw(t, "once"), InviteOnly: rapid.Bool().Draw(t, "invite only"),
+		}
+	})
+)
+
+func operations(kinds ...Kind) *rapid.Generator[Operation] {
+	return rapid.Custom(func(t *rapid.T) Operation {
+		o := Operation{Kind: rapid.SampledFrom(kinds).Draw(t, "kind")}
+		o.Join.Token = uuid.UUID{rapid.ByteRange(1, 10).Draw(t, "token")}
+		switch o.Kind {
+		case Join:
+			o.Join.User = rapid.SampledFrom([]string{"", "", "ann", "bob"}).Draw(t, "user")
+			o.Join.Invite = rapid.SampledFrom([]string{"", "", "", "", "", "VIP", "TYPO"}).Draw(t, "invite")
+			o.Join.AtOnce = rapid.IntRange(0, 9).Draw(t, "at once") == 5
+			o.Join.DrawScore = store.DrawnBand + rapid.Int64Range(0, 3).Draw(t, "number")
+		case Tick, Wait, Extend:
+			o.Time = times.Draw(t, "time")
+		case SetRules:
+			o.Rules = limits.Draw(t, "rules")
+		}
+		return o
+	})
+}
+
+// Story is a room and what happens to it.
+type Story struct {
+	Rules store.Rules
+	// The room is scheduled if these are not 0.
+	OpensIn, ClosesIn time.Duration
+	Operations        []Operation
+}
+
+func stories(least, most int, kinds ...Kind) *rapid.Generator[Story] {
+	return rapid.Custom(func(t *rapid.T) Story {
+		return Story{
+			limits.Draw(t, "rules"), rapid.SampledFrom([]time.Duration{0, 0, 2 * time.Second}).Draw(t, "opens"),
+			rapid.SampledFrom([]time.Duration{0, 0, 0, 15 * time.Second}).Draw(t, "closes"),
+			rapid.SliceOfN(operations(kinds...), least, most).Draw(t, "operations"),
+		}
+	})
+}
+
+// Stories have every operation, and Races those that are one step and leave the clock alone.
+var (
+	Stories = stories(40, 100, Join, Tick, Poll, Join, Tick, Join, Check, Tick, PollHidden, Poll, Complete, Wait, Revoke, Extend, SetRules, Restock, SellOut, Restock, Clear)
+	Races   = stories(48, 48, Join, Complete, Join, Poll, Revoke, Check, Admit, Count)
+)
+
+func (s Subject) begin(ctx context.Context, story *Story) (*Subject, *Room, error) {
+	if story.OpensIn != 0 {
+		story.Rules.OpensAt = s.Clock.Now().Add(story.OpensIn).UnixMilli()
+	}
+	if story.ClosesIn != 0 {
+		story.Rules.ClosesAt = s.Clock.Now().Add(story.ClosesIn).UnixMilli()
+	}
+	return s.Create(ctx, story.Rules)
+}
+
+// Follow runs a story on the engine and the reference, and compares each answer and the counts after it.
+func (s Subject) Follow(ctx context.Context, story Story) error {
+	subject, reference, err := s.begin(ctx, &story)
+	for i := 0; i < len(story.Operations) && err == nil; i++ {
+		next := story.Operations[i]
+		next.Rules.OpensAt, next.Rules.ClosesAt = story.Rules.OpensAt, story.Rules.ClosesAt
+		for _, o := range []Operation{next, {Kind: Count}} {
+			got, err := subject.Run(ctx, o)
+			if want := reference.Apply(o); err == nil && got != want {
+				err = fmt.Errorf("%w on %v, with %+v after %q:\n got %+v\nwant %+v", ErrDisagreement, o.Kind, story.Rules, story.Operations[:i+1], got, want)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+// Race deals a story out to several clients at once, and looks for an order of their calls that explains every answer.
+func (s Subject) Race(ctx context.Context, story Story) error {
+	const clients = 6
+	story.OpensIn, story.Rules.CreditCap = 0, 6*store.AdmissionCost
+	subject, reference, err := s.begin(ctx, &story)
+	if err != nil {
+		return err
+	}
+	history := make([]porcupine.Operation, len(story.Operations))
+	var moment atomic.Int64
+	var running errgroup.Group
+	for client := range clients {
+		running.Go(func() error {
+			for i := client; i < len(history); i += clients {
+				called := moment.Add(1)
+				answer, err := subject.Run(ctx, story.Operations[i])
+				if err != nil {
+					return err
+				}
+				history[i] = porcupine.Operation{ClientId: client, Input: story.Operations[i], Call: called, Output: answer, Return: moment.Add(1)}
+			}
+			return nil
+		})
+	}
+	if err := running.Wait(); err != nil {
+		return err
+	}
+	if !porcupine.CheckOperations(linearizable(reference), history) {
+		return fmt.Errorf("%w: no order explains %+v", ErrDisagreement, history)
+	}
+	return nil
+}
+
+func linearizable(start *Room) porcupine.Model {
+	return porcupine.Model{
+		Init: func() any { return start },
+		Step: func(state, input, output any) (bool, any) {
+			next := state.(*Room).clone()
+			agrees := next.Apply(input.(Operation)) == output.(Answer)
+			slices.SortFunc(next.tickets, byPlace)
+			return agrees, next
+		},
+		Equal: reflect.DeepEqual,
+	}
+}

@@ -1,0 +1,111 @@
+package storage_test
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher/usher/internal/store/storetest"
+	"github.com/usher/usher/internal/testenv"
+	"github.com/usher/usher/storage"
+)
+
+// aclRules are those of docs/redis.md.
+const aclRules = "on >secret ~usher:* +@all -@admin -@dangerous +info +time +cluster|slots +cluster|shards"
+
+func addUser(t *testing.T, servers ...*testenv.RedisServer) {
+	for _, server := range servers {
+		require.NoError(t, server.Client.ACLSetUser(t.Context(), "usher", strings.Fields(aclRules)...).Err())
+	}
+}
+
+func withLogin(url, login string) string { return strings.Replace(url, "://", "://"+login+"@", 1) }
+
+func conforms(t *testing.T, config storage.Config) {
+	clock := testenv.NewClock()
+	config.Clock = clock.Now
+	storetest.Run(t, open(t, config).Queue(), clock)
+}
+
+func refused(t *testing.T, config storage.Config, words string) {
+	t.Helper()
+	_, err := storage.Open(t.Context(), config)
+	require.ErrorContains(t, err, words)
+	require.NotContains(t, err.Error(), "secret")
+}
+
+func TestConformanceOnACluster(t *testing.T) {
+	t.Parallel()
+	cluster := testenv.Cluster(t, false, time.Minute)
+	addUser(t, cluster.Masters...)
+	conforms(t, storage.Config{Redis: withLogin(cluster.URL, "usher:secret"), RedisCluster: true})
+	for _, master := range cluster.Masters {
+		require.NotEmpty(t, master.Client.Keys(t.Context(), "usher:{*}:room").Val(), "rooms spread over the shards")
+	}
+	refused(t, storage.Config{Redis: cluster.Masters[0].URL}, "add --redis-cluster")
+	refused(t, storage.Config{Redis: withLogin(cluster.URL, "usher:not-the-secret"), RedisCluster: true}, "WRONGPASS")
+}
+
+func TestConformanceThroughSentinelWithEveryJoinReplicated(t *testing.T) {
+	t.Parallel()
+	sentinel := testenv.Sentinel(t)
+	addUser(t, sentinel.Masters...)
+	conforms(t, storage.Config{Redis: sentinel.URL + "&username=usher&password=secret", RedisWaitReplicas: 1})
+
+	bare, _, _ := strings.Cut(sentinel.URL, "?")
+	refused(t, storage.Config{Redis: bare}, "add ?master_name=")
+	refused(t, storage.Config{Redis: sentinel.URL, RedisCluster: true}, "does not go with")
+	refused(t, storage.Config{Redis: sentinel.URL + "&replica_only=true"}, "would read from replicas")
+
+	require.NoError(t, sentinel.Masters[0].Client.ConfigSet(t.Context(), "requirepass", "secret").Err())
+	open(t, storage.Config{Redis: withLogin(sentinel.URL, "default:secret")})
+}
+
+// selfSigned writes one PEM file that is the authority, the certificate and its key, for server and client.
+func selfSigned(t *testing.T) string {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	require.NoError(t, err)
+	template := &x509.Certificate{
+		NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true,
+	}
+	template.Subject.CommonName = "test"
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	require.NoError(t, err)
+	private, err := x509.MarshalPKCS8PrivateKey(key)
+	require.NoError(t, err)
+	path := filepath.Join(t.TempDir(), "tls.pem")
+	require.NoError(t, os.WriteFile(path, append(
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...), 0o600))
+	return path
+}
+
+func TestTLSWithAPrivateAuthorityAndAClientCertificate(t *testing.T) {
+	t.Parallel()
+	file := selfSigned(t)
+	withTLS := func(server *testenv.RedisServer) string {
+		address, err := testenv.FreeAddress()
+		require.NoError(t, err)
+		_, port, _ := net.SplitHostPort(address)
+		require.NoError(t, server.Client.Do(t.Context(), "CONFIG", "SET", "tls-cert-file", file, "tls-key-file", file, "tls-ca-cert-file", file, "tls-port", port).Err())
+		return "rediss://" + address
+	}
+	options := fmt.Sprintf("?tls_ca=%[1]s&tls_cert=%[1]s&tls_key=%[1]s", file)
+
+	server := testenv.Redis(t)
+	url := withTLS(server)
+	require.NoError(t, open(t, storage.Config{Redis: url + options}).Queue().PutRoom(t.Context(), "room", openRoom))
+	refused(t, storage.Config{Redis: url}, "certificate")
+	refused(t, storage.Config{Redis: server.URL + options}, "need rediss://")
+	refused(t, storage.Config{Redis: url + "?tls_ca=none.pem"}, "tls_ca: open none.pem")
+}
