@@ -79,6 +79,8 @@ type Plan struct {
 	SignIn func(user string) (string, error)
 	// SetStock is needed if there are seats. It tells the room how many are left, or with nil to forget them.
 	SetStock func(ctx context.Context, left *int64) error
+	// Purchase, if set, ends a visit in place of the route that completes it. Like any request, it may be repeated.
+	Purchase func(ctx context.Context, token string) error
 }
 
 type habit int

@@ -53,6 +53,9 @@ func (v *visitor) passGate(ctx context.Context) (inside bool, err error) {
 func (v *visitor) complete(ctx context.Context) error {
 	r, d := v.rehearsal, &v.diary
 	end := r.room.Complete
+	if r.plan.Purchase != nil {
+		end = r.plan.Purchase
+	}
 	if d.boughtNothing = !r.shelf.endVisit(v.script.wants) && r.plan.Crowd.Seats > 0; d.boughtNothing {
 		end = r.room.Leave
 	} else if err := r.reportStock(ctx); err != nil && problem.CodeOf(err) != problem.Unavailable {

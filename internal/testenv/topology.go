@@ -118,9 +118,9 @@ func (c *Topology) CutReplication(t testing.TB, shard int) (mend func()) {
 	}
 }
 
-// FailOver kills a shard's master, and returns when its replica has been promoted. The two then swap places.
-func (c *Topology) FailOver(t testing.TB, shard int) {
-	c.Masters[shard].Kill()
+// FailOver kills or stops a shard's master with the signal, and returns when its replica has been promoted. The two then swap places.
+func (c *Topology) FailOver(t testing.TB, shard int, signal os.Signal) {
+	require.NoError(t, c.Masters[shard].Process.Process.Signal(signal))
 	c.Masters[shard], c.Replicas[shard] = c.Replicas[shard], c.Masters[shard]
 	require.Eventually(t, func() bool {
 		return strings.Contains(c.Masters[shard].Client.Info(t.Context(), "replication").Val(), "role:master")

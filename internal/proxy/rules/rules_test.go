@@ -44,15 +44,51 @@ func TestNoSpellingGetsRoundTheGate(t *testing.T) {
 		"/?next=/checkout", "/assets/checkout", "/assets//a%2Fb%20c.png", "/checkout/webhook", "/checkout/webhook/stripe?id=1")
 }
 
-// TestNoReadingOfARandomPathIsUnguarded holds the rules against servers that each clean a path in their own way.
-func TestNoReadingOfARandomPathIsUnguarded(t *testing.T) {
-	set := parse(t, "/shop/pay=sale", "/shop/pay/hook /assets", "")
+// cleanings are what one server or another does to a path.
+var cleanings = func() []func(string) string {
 	unescape := func(p string) string { p, _ = url.PathUnescape(p); return p }
 	parameters := regexp.MustCompile(`;[^/]*`)
-	steps := []func(string) string{
+	return []func(string) string{
 		unescape, unescape, slashpath.Clean, strings.ToLower, strings.NewReplacer(`\`, "/").Replace,
 		func(p string) string { return parameters.ReplaceAllString(p, "") },
 	}
+}()
+
+// someServerPays cleans the path in a random way, and reports whether it then leads to the protected page.
+func someServerPays(path string, dice *rand.Rand) bool {
+	for _, step := range dice.Perm(len(cleanings))[dice.IntN(len(cleanings)+1):] {
+		path = cleanings[step](path)
+	}
+	return strings.HasPrefix(path+"/", "/shop/pay/") && !strings.HasPrefix(path+"/", "/shop/pay/hook/")
+}
+
+func FuzzPaths(f *testing.F) {
+	for _, path := range []string{"shop/pay", "assets/..%2fshop/pay", `shop\pay;x/hook/../`, "shop/pay/hook/%252e%252e"} {
+		f.Add(path, "a=b&c[]", uint64(1))
+	}
+	f.Fuzz(func(t *testing.T, path, query string, seed uint64) {
+		path, _, _ = strings.Cut("/"+path, "?")
+		match, err := parse(t, "/shop/pay=sale", "/shop/pay/hook /assets", "").Match(path+"?"+query, visitor)
+		require.NoError(t, err)
+		if someServerPays(path, rand.New(rand.NewPCG(seed, 0))) {
+			require.Equal(t, "sale", match.Room)
+		}
+	})
+}
+
+func FuzzRules(f *testing.F) {
+	for _, rule := range []string{"/", "/checkout/*", "/caf%C3%A9/", "/?page_id=8", "/a?b"} {
+		f.Add(rule)
+	}
+	f.Fuzz(func(t *testing.T, rule string) {
+		if set, err := Parse([]string{rule + "=sale"}, nil, nil); err == nil {
+			guards(t, set, "sale", strings.TrimSpace(rule))
+		}
+	})
+}
+
+func TestNoReadingOfARandomPathIsUnguarded(t *testing.T) {
+	set := parse(t, "/shop/pay=sale", "/shop/pay/hook /assets", "")
 	words := strings.Fields(`shop shop shop pay pay pay hook assets SHOP %70ay .. %2e%2e .%2E %252e%252e . x`)
 	joints := strings.Fields(`/ / / / / / / // %2f %252F \ ;x/ ;/ ; %3b/`)
 	dice, protected := rand.New(rand.NewPCG(1, 0)), 0
@@ -61,11 +97,7 @@ func TestNoReadingOfARandomPathIsUnguarded(t *testing.T) {
 		for range dice.IntN(5) {
 			raw += joints[dice.IntN(len(joints))] + words[dice.IntN(len(words))]
 		}
-		read := raw
-		for _, step := range dice.Perm(len(steps))[dice.IntN(len(steps)+1):] {
-			read = steps[step](read)
-		}
-		if strings.HasPrefix(read+"/", "/shop/pay/") && !strings.HasPrefix(read+"/", "/shop/pay/hook/") {
+		if someServerPays(raw, dice) {
 			protected++
 			guards(t, set, "sale", raw)
 		}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher/usher/internal/testenv"
+)
+
+func TestDoctorAndTheLogWarnOfARedisThatCanLoseTheQueue(t *testing.T) {
+	t.Parallel()
+	// Managed services take CONFIG away.
+	redis := testenv.Redis(t, "--maxmemory-policy", "allkeys-lru", "--rename-command", "CONFIG", "")
+	output, err := usher(t, "doctor", "--redis", redis.URL, "--redis-wait-replicas", "1")
+	require.Error(t, err)
+	require.Zero(t, redis.Client.DBSize(t.Context()).Val(), "it changes nothing")
+	s := serve(t, testenv.Stack{Redis: redis.URL}, "--redis-wait-replicas", "1")
+	for _, warning := range []string{"eviction can drop a queue", "has no AOF", "has 0 replicas"} {
+		s.Contains(output, warning)
+		s.Contains(s.output(), warning)
+	}
+}
+
+func TestDoctorComparesKeysAndStoresWithALivePeer(t *testing.T) {
+	t.Parallel()
+	redis, db := testenv.Redis(t, "--appendonly", "yes").URL, testenv.SQLite(t)
+	s := serve(t, testenv.Stack{Redis: redis, DB: db})
+	same := []string{"doctor", "--redis", redis, "--db", db, "--data-dir", s.dir}
+	output, err := usher(t, same...)
+	s.NoError(err, output)
+	s.Contains(output, "1 other live node")
+
+	otherKey := strings.Repeat("k", 32)
+	for flag, value := range map[string]string{
+		"--secret": otherKey, "--admin-key": otherKey, "--db": testenv.MySQL(t), "--redis": testenv.Redis(t).URL,
+	} {
+		output, err := usher(t, append(same, flag, value)...)
+		s.Error(err, output)
+		s.Contains(output, fmt.Sprint(flag, " differs from that of a live node"))
+		s.Equal(1, strings.Count(output, "differs"), output)
+	}
+
+	stranger := serve(t, testenv.Stack{Redis: redis, DB: db})
+	s.Contains(stranger.output(), "--user-secret differs")
+	s.Eventually(func() bool { return strings.Contains(s.output(), "--user-secret differs") }, patience, pace)
+}
