@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/usher/usher/internal/problem"
@@ -17,12 +16,8 @@ import (
 const (
 	// callerPatience is how long a caller waits for a value.
 	callerPatience = 5 * time.Second
-	// localBytes bounds one cache's copies in the process.
-	localBytes = 64 << 20
 	// knownFor is how long an expired copy still marks its key as one that was served.
 	knownFor = 10 * time.Minute
-	// entryOverhead is roughly what a copy takes beside its key and JSON.
-	entryOverhead = 400
 )
 
 var errSlow = problem.New(problem.Unavailable, "this is taking too long to load; try again shortly")
@@ -50,7 +45,7 @@ type Cache[V any] struct {
 	policy   Policy[V]
 	layers   *Layers
 	counters *counters
-	local    *otter.Cache[string, *entry[V]]
+	local    copies
 
 	// lookups covers the whole chain. fills covers its end, which a refresh shares.
 	lookups, fills     singleflight.Group
@@ -61,11 +56,7 @@ type Cache[V any] struct {
 func New[V any](layers *Layers, policy Policy[V]) *Cache[V] {
 	c := &Cache[V]{
 		policy: policy, layers: layers, counters: layers.metrics.of(policy.Name), knownKeys: newLane(), newKeys: newLane(),
-		local: otter.Must(&otter.Options[string, *entry[V]]{
-			MaximumWeight:    localBytes,
-			Weigher:          func(key string, e *entry[V]) uint32 { return uint32(entryOverhead + len(key) + len(e.JSON)) },
-			ExpiryCalculator: otter.ExpiryWriting[string, *entry[V]](policy.Hard + knownFor),
-		}),
+		local: newCopies(policy.Hard + knownFor),
 	}
 	layers.closers = append(layers.closers, c.local.StopAllGoroutines)
 	return c
@@ -109,7 +100,7 @@ func (c *Cache[V]) version(key string) int64 {
 }
 
 func (c *Cache[V]) localCopy(r request[V]) *entry[V] {
-	if e, ok := c.local.GetIfPresent(r.key); ok && e.usable(r.version, c.layers.now()) {
+	if e := c.copyOf(r.key); e != nil && e.usable(r.version, c.layers.now()) {
 		return e
 	}
 	return nil

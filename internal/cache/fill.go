@@ -118,7 +118,7 @@ func (c *Cache[V]) keep(ctx context.Context, key string, e *entry[V]) {
 // keepLocal spares a reload by not replacing a newer entry.
 func (c *Cache[V]) keepLocal(key string, e *entry[V]) {
 	e.keptAt = c.layers.now()
-	if current, ok := c.local.GetIfPresent(key); !ok || current.Version <= e.Version {
+	if current := c.copyOf(key); current == nil || current.Version <= e.Version {
 		c.local.Set(key, e)
 	}
 }

@@ -15,7 +15,7 @@ func TestEndlessKeysFillOnlyTheSlots(t *testing.T) {
 		item, err := c.nodes[i/100].Get(t.Context(), key, c.gives("for "+key))
 		c.NoError(err)
 		c.Equal("for "+key, item.Value)
-		e, _ := c.nodes[i/100].local.GetIfPresent(key)
+		e := c.nodes[i/100].copyOf(key)
 		lives[e.life] = true
 	}
 	c.Len(c.redisKeys("usher:*"), int(policy.Slots))

@@ -36,7 +36,7 @@ func (l *lane) leave() { l.lookups.Add(-1) }
 
 // laneOf knows a key by its copy in the process, however outdated.
 func (c *Cache[V]) laneOf(key string) *lane {
-	if e, ok := c.local.GetIfPresent(key); ok && !c.namesNothing(e) {
+	if e := c.copyOf(key); e != nil && !c.namesNothing(e) {
 		return c.knownKeys
 	}
 	return c.newKeys

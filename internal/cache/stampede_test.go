@@ -83,7 +83,7 @@ func TestPastTheSoftTTLOneNodeRefreshesAndNobodyWaits(t *testing.T) {
 	c := newCluster(t)
 	c.stampede(c.gives("old"), "old")
 	// Jitter leaves a moment that is past the soft TTL and before the hard one, whatever it drew.
-	e, _ := c.nodes[0].local.GetIfPresent("key")
+	e := c.nodes[0].copyOf("key")
 	c.clock.Advance(time.UnixMilli(e.FreshUntil).Sub(c.clock.Now()))
 
 	load, begun, release := c.stuck("new")

@@ -92,7 +92,10 @@ const (
 
 // failures limits each address's failed sign-ins on this node.
 type failures struct {
-	limiters *otter.Cache[string, *rate.Limiter]
+	// An interface spares importers from compiling otter again.
+	limiters interface {
+		SetIfAbsent(address string, fresh *rate.Limiter) (*rate.Limiter, bool)
+	}
 }
 
 func newFailures() failures {
