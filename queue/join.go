@@ -70,9 +70,10 @@ func (s *Service) rejoin(ctx context.Context, room string, visitor Visitor) (sto
 		return store.Result{}, nil
 	}
 	result, err := s.batched.Joins.Do(ctx, room, store.Join{Token: token, User: visitor.User, FindOnly: true})
-	if result.Outcome == store.Bought {
+	switch result.Outcome {
+	case store.Bought:
 		return store.Result{}, ErrAlreadyPurchased
-	} else if result.Outcome == store.Unreplicated {
+	case store.Unreplicated:
 		return store.Result{}, errUnreplicated
 	}
 	found := result.Ticket

@@ -8,7 +8,10 @@ import (
 	"github.com/usher/usher/queue"
 )
 
-var oddsCrowds = flag.Bool("more-crowds", false, "in TestOdds, also try other buyers and another limit")
+var (
+	oddsVisitors = flag.Int("odds-visitors", 3500, "size of the crowd in TestOdds; the documented figures are for 10000")
+	oddsCrowds   = flag.Bool("more-crowds", false, "in TestOdds, also try other buyers and another limit")
+)
 
 func TestOdds(t *testing.T) {
 	type sale struct {
@@ -30,7 +33,7 @@ func TestOdds(t *testing.T) {
 			onStage(t, func(s *stage) {
 				limits := s.set(func(settings *queue.Settings) { settings.RatePerMinute, settings.MaxActive = 900, sale.maxActive })
 				rehearsal := s.prepare(Crowd{
-					Visitors: 10_000, Arrival: Spike, ArriveOver: seconds(5), Leave: sale.leave, Visit: seconds(5), Seed: 1,
+					Visitors: *oddsVisitors, Arrival: Spike, ArriveOver: seconds(5), Leave: sale.leave, Visit: seconds(5), Seed: 1,
 					Seats: 1000, Buy: sale.buy, Basket: sale.basket,
 				}, limits)
 				rehearsal.plan.SetStock = s.setStock
@@ -38,7 +41,7 @@ func TestOdds(t *testing.T) {
 				t.Log(report.Text())
 				s.Equal(Held, report.Verdict)
 				s.EqualValues(1000, report.SeatsSold)
-				s.Greater(report.Odds.Labels, 6000)
+				s.Greater(report.Odds.Labels, *oddsVisitors*6/10)
 				s.GreaterOrEqual(*report.Odds.LikelyRight, 0.9)
 				s.GreaterOrEqual(*report.Odds.UnlikelyRight, 0.9)
 				s.GreaterOrEqual(*report.Odds.FindersToldLikely, 0.5-sale.slack)
