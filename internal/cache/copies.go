@@ -13,8 +13,8 @@ const (
 	entryOverhead = 400
 )
 
-// copies are a cache's entries in the process. This and go:noinline hide otter's type: every package that saw it would
-// compile otter again for each kind of value, at about 15 seconds a package.
+// copies are a cache's entries in the process. This hides otter's type: every package that saw it would
+// compile otter again for each kind of value, at about 10 seconds a package.
 type copies interface {
 	GetIfPresent(key string) (sized, bool)
 	Set(key string, e sized) (sized, bool)
@@ -26,7 +26,6 @@ type sized interface{ size() int }
 
 func (e *entry[V]) size() int { return entryOverhead + len(e.JSON) }
 
-//go:noinline
 func newCopies(lifetime time.Duration) copies {
 	return otter.Must(&otter.Options[string, sized]{
 		MaximumWeight:    localBytes,
