@@ -65,7 +65,7 @@ func (u *Users) fromProvider(token string) bool {
 }
 
 func (u *Users) verifyWithProvider(ctx context.Context, token string, claims *jwt.RegisteredClaims) error {
-	_, err := u.providerParser.ParseWithClaims(token, claims, u.providerKeys.Keyfunc)
+	_, err := u.providerParser.ParseWithClaims(token, claims, u.providerKey)
 	if !errors.Is(err, jwt.ErrTokenUnverifiable) {
 		return err
 	}
@@ -73,4 +73,13 @@ func (u *Users) verifyWithProvider(ctx context.Context, token string, claims *jw
 		return problem.New(problem.Unavailable, "the identity provider's keys have not been read yet")
 	}
 	return errors.New("the identity provider has no key with its kid and alg")
+}
+
+// providerKey shares one look-up among those who bring a key at once. With a new key, all but the first would otherwise
+// meet the limit on reading, and be refused while it is on its way.
+func (u *Users) providerKey(token *jwt.Token) (any, error) {
+	key, err, _ := u.lookUps.Do(fmt.Sprintf("%s %#v", token.Method.Alg(), token.Header["kid"]), func() (any, error) {
+		return u.providerKeys.Keyfunc(token)
+	})
+	return key, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/usher/usher/internal/problem"
 )
@@ -31,6 +32,7 @@ type Users struct {
 
 	providerKeys   keyfunc.Keyfunc
 	providerParser *jwt.Parser
+	lookUps        singleflight.Group
 }
 
 // NewUsers takes the secret that Usher shares with the login system.

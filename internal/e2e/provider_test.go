@@ -21,6 +21,7 @@ import (
 type provider struct {
 	t         *testing.T
 	published atomic.Pointer[string]
+	delay     time.Duration
 }
 
 func keyOf(kid string) ed25519.PrivateKey {
@@ -28,6 +29,7 @@ func keyOf(kid string) ed25519.PrivateKey {
 }
 
 func (p *provider) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	time.Sleep(p.delay)
 	kid := p.published.Load()
 	if kid == nil {
 		w.WriteHeader(http.StatusBadGateway)
@@ -92,4 +94,14 @@ func TestAProviderThatIsDownAtStartSignsNobodyOut(t *testing.T) {
 	s.Contains(s.log.String(), "--user-jwks-url could not be read")
 	idp.published.Store(new("key"))
 	s.do("GET", "/v1/wallet", idp.signIn("key")).is(200)
+}
+
+func TestACrowdWithANewKeyWaitsWhileItIsRead(t *testing.T) {
+	idp := &provider{t: t, delay: 100 * time.Millisecond}
+	idp.published.Store(new("old"))
+	s := onSQLite(t, idp.trusted())
+	idp.published.Store(new("new"))
+	user, statuses := idp.signIn("new"), make([]int, 16)
+	inParallel(len(statuses), func(i int) { statuses[i] = s.do("GET", "/v1/wallet", user).status })
+	s.NotContains(statuses, http.StatusUnauthorized)
 }
