@@ -36,11 +36,12 @@ export class LiveRoom {
   }
 
   /**
-   * Applies a change that was made while looking at base. If others have changed other settings since, it goes ahead.
+   * Applies a change that was made while looking at base. If others have since changed other settings, or made the same
+   * change, it goes ahead.
    * @param {Record<string, Value>} patch @param {Room} base
    */
   async change(patch, base) {
-    const touched = Object.keys({ ...patch, ...("rate_per_minute" in patch && { autopilot: null }) });
+    const wanted = { ...("rate_per_minute" in patch && { autopilot: null }), ...patch };
     for (let { etag } = base; ; ) {
       try {
         return this.accept(await call("PATCH", this.path, patch, { "If-Match": etag }));
@@ -50,7 +51,7 @@ export class LiveRoom {
       /** @type {Room} */
       const latest = await call("GET", this.path);
       this.accept(latest);
-      const clashes = touched.filter((name) => JSON.stringify(base.settings[name]) !== JSON.stringify(latest.settings[name]));
+      const clashes = Object.keys(wanted).filter((name) => [base.settings, wanted].every((mine) => JSON.stringify(mine[name]) !== JSON.stringify(latest.settings[name])));
       if (clashes.length > 0) {
         throw new Conflict(`Not saved. Someone else has just changed ${differences(base.settings, latest.settings, clashes)}. Send yours again to replace that.`);
       }

@@ -10,6 +10,9 @@ import { duration, limit, number, outlook, status } from "./words.js";
 
 /** @import {Room} from "./api.js" */
 
+// Long enough to see that a button has changed.
+const reactionMillis = 1500;
+
 /** @type {Record<string, (room: Room) => string>} */
 const figures = {
   Waiting: ({ stats }) => number(stats.waiting),
@@ -39,9 +42,16 @@ export function roomPage(name, mayEdit, signal) {
 function headline(live, mayEdit) {
   const pill = el("span", { id: "status" });
   const { line, of } = outcome();
-  const toggle = () => live.change({ mode: live.room?.settings.mode === "paused" ? "queue" : "paused" }, /** @type {Room} */ (live.room));
+  let mode = "", asked = "";
+  const toggle = () => live.change({ mode: (asked = mode === "paused" ? "queue" : "paused") }, /** @type {Room} */ (live.room));
   const pause = el("button", { id: "pause", className: "push", hidden: true, onclick: of(toggle) });
   live.watch((room) => {
+    if (mode !== room.settings.mode) {
+      // In an incident several people reach for Pause, and the slower must not hit Resume.
+      pause.disabled = mode !== "" && room.settings.mode === "paused" && asked !== "paused";
+      if (pause.disabled) setTimeout(() => (pause.disabled = false), reactionMillis);
+      [mode, asked] = [room.settings.mode, ""];
+    }
     const [label, tone] = status(room);
     [pill.className, pause.hidden] = [`pill ${tone}`, !mayEdit || room.settings.mode === "closed"];
     write(pill, label);
