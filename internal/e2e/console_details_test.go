@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/usher/usher/internal/testenv/browser"
 	"github.com/usher/usher/queue"
@@ -10,10 +12,12 @@ import (
 // These share a browser, which takes longer to start than any of them to run.
 func TestTheConsoleInAwkwardCases(t *testing.T) {
 	s, tab := onSQLite(t), browser.Start(t)
-	s.createRoom(`{"rate_per_minute": 0}`)
-	s.crowd(3)
+	s.createRoom(fmt.Sprintf(`{"opens_at": %q}`, s.in(time.Hour)))
+	inParallel(3, func(int) { s.join() })
 	s.openConsole(tab, adminKey)
 	twoOperatorsPause(s, tab)
+	aPausedRoomIsScheduled(tab)
+	theRoomClosesFirst(s, tab)
 }
 
 func twoOperatorsPause(s *site, tab *browser.Tab) {
@@ -37,4 +41,19 @@ func twoOperatorsPause(s *site, tab *browser.Tab) {
 	s.patchRoom(`{"mode": "paused"}`)
 	tab.Await("window.clicked", "false")
 	s.Equal(queue.ModePaused, s.settings().Mode)
+}
+
+func aPausedRoomIsScheduled(tab *browser.Tab) {
+	tab.Shows("#status", "Scheduled, paused")
+	tab.Mentions("#limit", "Nor after it, while the room is paused.")
+	tab.Fill("#max_active", "1")
+	tab.Mentions("#preview", "Once admission starts, the line would clear in 10 min")
+	tab.Mentions("#preview", "to under 1 a minute")
+	tab.Fill("#max_active", "0")
+	tab.Shows("#preview", "Nobody would be admitted.")
+}
+
+func theRoomClosesFirst(s *site, tab *browser.Tab) {
+	s.patchRoom(fmt.Sprintf(`{"mode": "queue", "max_active": 1, "opens_at": null, "closes_at": %q}`, s.in(time.Minute)))
+	tab.Mentions("#outlook", "The line needs about 10 min to clear, but the room closes before that")
 }

@@ -5,7 +5,8 @@ import { byID, write } from "./dom.js";
 /**
  * @typedef {{min_rate: number, max_rate: number, target_latency: string, health_url: string}} Autopilot
  * @typedef {string | number | boolean | null | Autopilot} Value
- * @typedef {Record<string, Value> & {max_active: ?number, mode: string, opens_at: ?string, autopilot: ?Autopilot}} Settings
+ * @typedef {Record<string, Value> & {max_active: ?number, mode: string, opens_at: ?string, closes_at: ?string,
+ *   autopilot: ?Autopilot}} Settings
  * @typedef {{waiting: number, parked: number, active: number, limited_by: string, rate_per_minute: number, stock: ?number,
  *   autopilot_reason?: string, clears_in_seconds: ?number, turn_seconds: ?number, invites: number, admitted_total: number,
  *   completed_total: number}} Stats

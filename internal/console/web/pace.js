@@ -35,13 +35,15 @@ export function paceCard(live) {
   function compare(next, now) {
     const { stats, settings } = /** @type {import("./api.js").Room} */ (live.room);
     const clearing = (/** @type {Forecast} */ { clears_in_seconds: seconds }) => (seconds == null ? "never" : duration(seconds));
+    const piloting = settings.autopilot && rate.read() !== stats.rate_per_minute ? "Setting a rate turns autopilot off." : "";
+    if (rate.read() === 0 || cap.read() === 0) return `Nobody would be admitted. ${piloting}`.trim();
+    const halted = ["paused", "closed", "scheduled", "stock"].includes(stats.limited_by);
     return [
-      next.admissions_per_minute === 0 && next.active === 0 ? "Nobody would be admitted."
-        : stats.waiting ? `The line would clear in ${clearing(next)} (now: ${clearing(now)}).` : "",
+      stats.waiting ? `${halted ? "Once admission starts, the" : "The"} line would clear in ${clearing(next)} (now: ${clearing(now)}).` : "",
       `With a line, about ${number(next.active)} would be active (now: ${number(stats.active)}).`,
-      next.limited_by === "max_active" ? `The cap would hold admission to ${number(next.admissions_per_minute)} a minute.` : "",
+      next.limited_by === "max_active" ? `The cap would hold admission to ${next.admissions_per_minute ? number(next.admissions_per_minute) : "under 1"} a minute.` : "",
       stats.turn_seconds == null ? "No turn has ended yet, so each is taken to last its full length." : "",
-      settings.autopilot && rate.read() !== stats.rate_per_minute ? "Setting a rate turns autopilot off." : "",
+      piloting,
     ].join(" ").trim();
   }
 

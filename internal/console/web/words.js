@@ -20,7 +20,8 @@ export function moment(time) {
 }
 
 /** @param {Room} room @returns {[label: string, tone: string]} */
-export function status({ stats: { limited_by } }) {
+export function status({ settings, stats: { limited_by } }) {
+  if (limited_by === "scheduled" && settings.mode === "paused") return ["Scheduled, paused", "warn"];
   /** @type {Record<string, [string, string]>} */
   const statuses = { paused: ["Paused", "warn"], scheduled: ["Scheduled", "warn"], stock: ["Sold out", "warn"], closed: ["Closed", ""], bypass: ["Bypass", "bad"] };
   return statuses[limited_by] ?? ["Open", "good"];
@@ -32,16 +33,26 @@ export const limitNames = {
   stock: "Stock", bypass: "Nothing", empty: "An empty line",
 };
 
+/** What would keep a scheduled room shut after its opening. @param {Room} room */
+function obstacle({ settings, stats }) {
+  if (settings.mode === "paused") return "the room is paused";
+  if (stats.stock === 0) return "there is no stock";
+  return stats.rate_per_minute === 0 ? "the rate is 0" : settings.max_active === 0 ? "the cap is 0" : "";
+}
+
 /** @param {Room} room */
-export function limit({ settings, stats }) {
+export function limit(room) {
+  const { settings, stats } = room;
   const rate = `${number(stats.rate_per_minute)} a minute`;
   return {
     rate: stats.rate_per_minute ? `The rate limits admission: ${rate}.` : "The rate is 0, so nobody is admitted.",
     autopilot: `Autopilot limits admission: ${rate}.`,
-    max_active: `The cap limits admission: all ${number(settings.max_active)} slots are in use, so a higher rate would change nothing.`,
+    max_active: settings.max_active
+      ? `The cap limits admission: ${number(settings.max_active)} active at once, so a higher rate would change nothing.`
+      : "The cap is 0, so nobody is admitted.",
     paused: "The room is paused. People can join, and nobody is admitted.",
     closed: "The room is closed. Nobody can join or is admitted, and places are kept.",
-    scheduled: `Nobody is admitted until the opening at ${moment(settings.opens_at ?? 0)}.`,
+    scheduled: `Nobody is admitted until the opening at ${moment(settings.opens_at ?? 0)}.${obstacle(room) && ` Nor after it, while ${obstacle(room)}.`}`,
     stock: "There is no stock, so nobody is admitted until some comes back.",
     bypass: "The room is in bypass. The gate lets everyone through.",
     empty: "The line is empty. Newcomers go straight in, as far as the rate and the cap allow.",
@@ -54,7 +65,11 @@ export function outlook({ as_of, settings, stats }) {
   const pilot = settings.autopilot ? ` Autopilot: ${stats.autopilot_reason}.` : "";
   if (stats.waiting === 0) return pilot;
   if (seconds == null) return `The line of ${number(stats.waiting)} is not moving.${pilot}`;
-  const at = new Date(Date.parse(as_of) + 1000 * seconds).toLocaleString([], { timeStyle: "short", dateStyle: seconds > 43200 ? "medium" : undefined });
+  const clears = Date.parse(as_of) + 1000 * seconds;
+  if (settings.closes_at && Date.parse(settings.closes_at) < clears) {
+    return `The line needs about ${duration(seconds)} to clear, but the room closes before that, at ${moment(settings.closes_at)}.${pilot}`;
+  }
+  const at = new Date(clears).toLocaleString([], { timeStyle: "short", dateStyle: seconds > 43200 ? "medium" : undefined });
   return `If nobody else joins${stats.stock == null ? "" : " and stock lasts"}, the line clears in about ${duration(seconds)}, at ${at}.${pilot}`;
 }
 
