@@ -17,6 +17,7 @@ func TestTheConsoleInAwkwardCases(t *testing.T) {
 	s.openConsole(tab, adminKey)
 	twoOperatorsPause(s, tab)
 	aPausedRoomIsScheduled(tab)
+	aClosedRoomOpensEarly(s, tab)
 	theRoomClosesFirst(s, tab)
 }
 
@@ -51,6 +52,15 @@ func aPausedRoomIsScheduled(tab *browser.Tab) {
 	tab.Mentions("#preview", "to under 1 a minute")
 	tab.Fill("#max_active", "0")
 	tab.Shows("#preview", "Nobody would be admitted.")
+}
+
+func aClosedRoomOpensEarly(s *site, tab *browser.Tab) {
+	s.patchRoom(`{"mode": "closed"}`)
+	tab.Shows("#status", "Closed")
+	tab.Fill("#opens_at", "")
+	tab.Click("#settings-save")
+	tab.Mentions("dialog", "publishes the draw")
+	tab.Click("#cancel")
 }
 
 func theRoomClosesFirst(s *site, tab *browser.Tab) {

@@ -71,10 +71,13 @@ const groups = () => ({
 /** @param {Record<string, Value>} patch @param {Room} room */
 function warning(patch, room) {
   const past = (/** @type {Value} */ time) => Date.parse(`${time}`) <= Date.parse(room.as_of);
-  if (patch.mode === "bypass") return "Bypass lets everyone through the gate at once, with no limit. Go on?";
-  if (patch.mode === "closed" || past(patch.closes_at)) return "Closing the room turns newcomers away and stops admission. Go on?";
-  const opens = patch.opens_at === null || past(patch.opens_at);
-  return opens && room.stats.limited_by === "scheduled" ? "This opens the room and publishes its draw now, which cannot be undone. Go on?" : "";
+  const scheduled = room.settings.opens_at != null && !past(room.settings.opens_at);
+  const effects = [
+    patch.mode === "bypass" && "Bypass lets everyone through the gate at once, with no limit.",
+    (patch.mode === "closed" || past(patch.closes_at)) && "Closing the room turns newcomers away and stops admission.",
+    scheduled && (patch.opens_at === null || past(patch.opens_at)) && "This makes the opening now and publishes the draw, which cannot be undone.",
+  ].filter(Boolean);
+  return effects.length > 0 ? `${effects.join(" ")} Go on?` : "";
 }
 
 /** @param {LiveRoom} live */
