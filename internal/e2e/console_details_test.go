@@ -19,6 +19,7 @@ func TestTheConsoleInAwkwardCases(t *testing.T) {
 	aPausedRoomIsScheduled(tab)
 	aClosedRoomOpensEarly(s, tab)
 	theRoomClosesFirst(s, tab)
+	s.Equal("logo", tab.Eval(`document.querySelector("label:has(#logo)").control.id`))
 }
 
 func twoOperatorsPause(s *site, tab *browser.Tab) {

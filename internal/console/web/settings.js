@@ -38,7 +38,8 @@ function logoField() {
     reader.onload = () => edit(`${reader.result}`);
     if (file.files?.[0]) reader.readAsDataURL(file.files[0]);
   };
-  return { name: "logo", input: row(picture, remove, file), read: () => logo, show: (room) => set(room.settings.logo || null) };
+  // A click on the label or the picture goes to the first control.
+  return { name: "logo", input: row(picture, file, remove), read: () => logo, show: (room) => set(room.settings.logo || null) };
 }
 
 /** @returns {Record<string, [Field, string, string?][]>} Each group's fields, with their labels and hints. */
