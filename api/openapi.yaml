@@ -561,6 +561,7 @@ paths:
       security: [{adminKey: []}]
       parameters:
         - {name: room, in: query, schema: {type: string}}
+        - {name: action, in: query, description: "Only events with this action. It can be repeated.", schema: {type: array, items: {type: string}}}
         - {name: routine, in: query, description: "0 leaves out completions, extensions, stock, credits and autopilot's moves.", schema: {type: string, enum: ["0", "1"]}}
         - $ref: "#/components/parameters/After"
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}

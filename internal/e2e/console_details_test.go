@@ -20,6 +20,7 @@ func TestTheConsoleInAwkwardCases(t *testing.T) {
 	aClosedRoomOpensEarly(s, tab)
 	theRoomClosesFirst(s, tab)
 	s.Equal("logo", tab.Eval(`document.querySelector("label:has(#logo)").control.id`))
+	s.Equal("1–2,3", tab.Eval(`import("/admin/charts.js").then(({markLabels}) => markLabels([5, 9, 50], 30).map(({text}) => text))`))
 }
 
 func twoOperatorsPause(s *site, tab *browser.Tab) {

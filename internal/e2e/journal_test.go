@@ -105,6 +105,7 @@ func TestEveryAdminChangeIsAudited(t *testing.T) {
 		s.ElementsMatch(strings.Fields(`create settings create_concert edit_concert credit extend complete revoke stock
 			create_invites revoke_invites clear delete`), actions)
 
+		s.Len(s.audit("?action=settings&action=clear"), 2)
 		first := s.audit("?room=tour&routine=0&limit=5")
 		s.Equal("delete", first[0].Action)
 		edit := s.audit(fmt.Sprint("?room=tour&routine=0&after=", first[4].ID))[0]

@@ -109,6 +109,8 @@ func (j *Journal) Flush(ctx context.Context) error {
 // EventQuery narrows the audit log.
 type EventQuery struct {
 	Room string
+	// Actions are the only ones wanted, if there are any.
+	Actions []string
 	// After is the id of the last event of the page before, or 0.
 	After          int64
 	Limit          int
@@ -122,6 +124,9 @@ func (j *Journal) Events(ctx context.Context, q EventQuery) ([]Event, error) {
 	err := j.DB.Read(ctx, func(tx *gorm.DB) error {
 		if q.Room != "" {
 			tx = tx.Where("room = ?", q.Room)
+		}
+		if len(q.Actions) > 0 {
+			tx = tx.Where("action IN ?", q.Actions)
 		}
 		if q.After > 0 {
 			tx = tx.Where("id < ?", q.After)

@@ -64,7 +64,7 @@ func (j *Journal) getAudit(c *gin.Context) error {
 		Events    []Event `json:"events"`
 		NextAfter int64   `json:"next_after,omitzero"`
 	}
-	page.Events, err = j.Events(c.Request.Context(), EventQuery{c.Query("room"), after, int(limit) + 1, !routine})
+	page.Events, err = j.Events(c.Request.Context(), EventQuery{c.Query("room"), c.QueryArray("action"), after, int(limit) + 1, !routine})
 	if len(page.Events) > int(limit) {
 		page.Events, page.NextAfter = page.Events[:limit], page.Events[limit-1].ID
 	}

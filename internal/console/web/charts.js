@@ -12,7 +12,7 @@ import { change, duration, moment, number } from "./words.js";
  */
 
 const periods = { 300: "5 minutes", 900: "15 minutes", 3600: "1 hour", 21600: "6 hours", 86400: "24 hours", 604800: "7 days", 2592000: "30 days" };
-const mostMarks = 20;
+const mostMarks = 20, labelWidth = 30;
 // Admission runs once a second and is sampled every two, so one step's count is jumpy.
 const smoothingSeconds = 8;
 
@@ -44,6 +44,16 @@ const colour = (name) => () => getComputedStyle(document.body).getPropertyValue(
 
 /** @param {number} value */
 const compact = (value) => value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** Marks that are too close for a number each share a range. @param {number[]} places From the left. @param {number} width */
+export function markLabels(places, width) {
+  const labels = [];
+  for (let first = 0, last; first < places.length; first = last + 1) {
+    last = places.findLastIndex((x) => x < places[first] + width);
+    labels.push({ x: places[first], text: last > first ? `${first + 1}–${last + 1}` : `${first + 1}` });
+  }
+  return labels;
+}
 
 /** @param {LiveRoom} live */
 export function chartsCard(live) {
@@ -82,11 +92,9 @@ export function chartsCard(live) {
     const scale = devicePixelRatio;
     ctx.save();
     Object.assign(ctx, { fillStyle: colour("warn")(), font: `bold ${11 * scale}px system-ui`, textAlign: "center", textBaseline: "bottom" });
-    marks.forEach(({ time }, i) => {
-      const x = Math.min(valToPos(Date.parse(time) / 1000, "x", true), bbox.left + bbox.width);
-      ctx.fillRect(Math.round(x), bbox.top, scale, bbox.height);
-      ctx.fillText(`${i + 1}`, x, bbox.top);
-    });
+    const places = marks.map(({ time }) => Math.min(valToPos(Date.parse(time) / 1000, "x", true), bbox.left + bbox.width));
+    for (const x of places) ctx.fillRect(Math.round(x), bbox.top, scale, bbox.height);
+    for (const { x, text } of markLabels(places, labelWidth * scale)) ctx.fillText(text, x, bbox.top);
     ctx.restore();
   }
 
@@ -96,14 +104,14 @@ export function chartsCard(live) {
     /** @type {[{samples: Sample[]}, {events: AuditEvent[]}]} */
     const [{ samples }, { events }] = await Promise.all([
       call("GET", `${live.path}/history?period=${seconds}s`),
-      call("GET", `/v1/admin/audit?routine=0&room=${encodeURIComponent(live.name)}`),
+      call("GET", `/v1/admin/audit?routine=0&action=settings&action=clear&limit=${mostMarks}&room=${encodeURIComponent(live.name)}`),
     ]);
     if (seconds !== +period.value) return;
     const times = samples.map(({ time }) => Date.parse(time) / 1000);
     const now = Math.max(times.at(-1) ?? 0, Date.parse(live.room?.as_of ?? "") / 1000 || 0);
     // A room that is younger than the period still fills the width.
     range = [Math.max(now - seconds, Math.min(times[0] ?? now, now - 60)), now];
-    marks = events.filter(({ action, time }) => ["settings", "clear"].includes(action) && Date.parse(time) / 1000 >= range[0]).slice(0, mostMarks).reverse();
+    marks = events.filter(({ time }) => Date.parse(time) / 1000 >= range[0]).reverse();
     legend.replaceChildren(...marks.map((event, i) => el("li", {}, el("b", {}, `${i + 1}`), ` ${moment(event.time)}: ${change(event)}`)));
     plots.forEach((plot, i) => plot.setData([times, ...charts[i].series.map(([, , values]) => values(samples))]));
   });
