@@ -48,8 +48,11 @@ func TestAnOperatorWatchesACrowdAndTurnsTheKnob(t *testing.T) {
 	tab.Shoot("console-room")
 	tab.Click("#pace-save")
 	tab.Shows("#pace .outcome", "Saved.")
-	s.tick(13)
-	s.runJobs()
+	// Sampling races with admission, so both ends of the legend's eight seconds are sampled again.
+	for _, seconds := range []int{5, 8} {
+		s.tick(seconds)
+		s.runJobs()
+	}
 	tab.Shows("#admitted", "66")
 	tab.Shows(legend(2), "240")
 	tab.Mentions("#marks", "rate_per_minute 60 → 240")
