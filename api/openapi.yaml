@@ -1076,7 +1076,7 @@ components:
       description: Levels and the site's figures are the highest in the step. Counts are over `seconds`.
       properties:
         time: {type: string, format: date-time}
-        seconds: {type: integer, description: Since the sample before.}
+        seconds: {type: integer, description: "Since the sample before. 0 for the first of a room that this database did not see created, whose counts go back to the creation."}
         waiting: {type: integer}
         parked: {type: integer}
         active: {type: integer}

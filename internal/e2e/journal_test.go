@@ -58,6 +58,18 @@ func TestHistoryIsOverAllNodesAndOutlivesThem(t *testing.T) {
 	})
 }
 
+func TestAHistoryThatBeginsLateDoesNotSqueezeThePastIntoOneStep(t *testing.T) {
+	s := onSQLite(t)
+	s.createRoom(`{"rate_per_minute": 0}`)
+	s.crowd(3)
+	s.runJob("history")
+	s.EqualValues(2, s.history("")[0].Seconds)
+	// A node that starts with a file of its own has not seen the room made.
+	s.exec("DELETE FROM usher_events")
+	first := s.history("")[0]
+	s.Equal([]int64{0, 3}, []int64{first.Seconds, first.Joined})
+}
+
 func TestHistoryThinsAndThenLapses(t *testing.T) {
 	onEachEngine(t, func(s *site) {
 		s.createRoom(`{"rate_per_minute": 0}`)

@@ -16,7 +16,8 @@ import (
 // Sample is one step of a room's history. Levels and the site's figures are the highest in it.
 type Sample struct {
 	Time time.Time `json:"time"`
-	// Seconds is since the sample before, which is what the counts cover.
+	// Seconds is since the sample before, which is what the counts cover. It is 0 for the first sample of a room that
+	// may be older than this journal, whose counts go back to the room's creation.
 	Seconds       int64 `json:"seconds"`
 	Waiting       int64 `json:"waiting"`
 	Parked        int64 `json:"parked"`
@@ -52,6 +53,7 @@ func (j *Journal) History(ctx context.Context, room string, period time.Duration
 	}
 	var before sampleRow
 	var rows []sampleRow
+	var creations []int64
 	err := j.DB.Read(ctx, func(tx *gorm.DB) error {
 		if err := tx.Where("room = ? AND step = ? AND at < ?", room, step, from).Order("at DESC").Limit(1).Find(&before).Error; err != nil {
 			return err
@@ -63,14 +65,22 @@ func (j *Journal) History(ctx context.Context, room string, period time.Duration
 				return err
 			}
 		}
+		if before.At == 0 {
+			err := tx.Model(&eventRow{}).Where("room = ? AND routine = ? AND action = 'create'", room, false).Limit(1).Pluck("id", &creations).Error
+			if err != nil {
+				return err
+			}
+		}
 		return tx.Model(&sampleRow{}).Select("MAX(at) AS at, "+strings.Join(columns, ", ")).
 			Where("room = ? AND step = ? AND at >= ?", room, step, from).
 			Group(fmt.Sprintf("usher_samples.at - usher_samples.at %% %d", merged)).Order("1").Scan(&rows).Error
 	})
 	samples := make([]Sample, len(rows))
 	for i, row := range rows {
-		if before.At == 0 {
+		if before.At == 0 && len(creations) > 0 {
 			before.At = row.At - merged
+		} else if before.At == 0 {
+			before.At = row.At
 		}
 		samples[i], before = row.since(before), row
 	}

@@ -23,8 +23,9 @@ const level = (name) => (/** @type {Sample[]} */ samples) => samples.map((sample
 const perMinute = (name) => (/** @type {Sample[]} */ samples) =>
   samples.map((_, last) => {
     let count = 0, seconds = 0;
-    for (let i = last; i >= 0 && seconds < smoothingSeconds; i--) [count, seconds] = [count + (samples[i][name] ?? 0), seconds + samples[i].seconds];
-    return (60 * count) / seconds;
+    // A sample of no seconds has all that happened before the history began.
+    for (let i = last; samples[i]?.seconds && seconds < smoothingSeconds; i--) [count, seconds] = [count + (samples[i][name] ?? 0), seconds + samples[i].seconds];
+    return seconds ? (60 * count) / seconds : null;
   });
 
 /** @type {{title: string, series: Series[], format?: (value: number) => string}[]} */
