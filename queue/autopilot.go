@@ -26,9 +26,9 @@ func (a *Autopilot) validate() error {
 		return nil
 	}
 	if err := cmp.Or(
-		problem.InRange("autopilot.min_rate", a.MinRate, 1, maxRate),
-		problem.InRange("autopilot.max_rate", a.MaxRate, a.MinRate, maxRate),
-		problem.InRange("autopilot.target_latency", a.TargetLatency, Duration(time.Millisecond), Duration(time.Minute)),
+		needed("autopilot.min_rate", a.MinRate, 1, maxRate),
+		needed("autopilot.max_rate", a.MaxRate, a.MinRate, maxRate),
+		needed("autopilot.target_latency", a.TargetLatency, Duration(time.Millisecond), Duration(time.Minute)),
 		problem.Sized("autopilot.health_url", a.HealthURL, 0, 2000),
 	); err != nil || a.HealthURL == "" {
 		return err
@@ -38,6 +38,14 @@ func (a *Autopilot) validate() error {
 		return problem.Invalid("autopilot.health_url", "must be an http or https URL with no password, such as http://shop:3000/health")
 	}
 	return nil
+}
+
+// needed does not say "got 0" of a part that was most likely left out.
+func needed[T int | Duration](field string, value, least, most T) error {
+	if value == 0 {
+		return problem.Invalid(field, "is required, from %v to %v: autopilot needs min_rate, max_rate and target_latency", least, most)
+	}
+	return problem.InRange(field, value, least, most)
 }
 
 // steeringFrom carries autopilot's state over a change of settings. It starts from rate_per_minute.

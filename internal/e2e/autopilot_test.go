@@ -79,6 +79,7 @@ func TestARateSetByHandTurnsAutopilotOff(t *testing.T) {
 	s.patchRoom(`{"rate_per_minute": 600}`)
 	s.False(piloted())
 	s.Equal(600, s.stats().RatePerMinute)
+	s.do("PATCH", tourAdmin, asAdmin, body(`{"autopilot": {"min_rate": 10}}`)).blames("autopilot.max_rate", "is required")
 	s.patchRoom(`{"rate_per_minute": 20, ` + pilot + `}`)
 	s.True(piloted())
 	s.do("PUT", tourAdmin, asAdmin, body(`{"rate_per_minute": 30, `+pilot+`}`)).is(200)
