@@ -81,6 +81,9 @@ func (c *drawVerify) askServer(ctx context.Context, token uuid.UUID) error {
 	if err != nil {
 		return err
 	}
+	if c.Commitment != "" && c.Seed == "" && !strings.EqualFold(strings.TrimSpace(c.Commitment), published.Commitment) {
+		return fmt.Errorf("the room's commitment is not the one that you saved: it is %s. A room that is scheduled again gets a new one", published.Commitment)
+	}
 	if c.Commitment, c.Seed = cmp.Or(c.Commitment, published.Commitment), cmp.Or(c.Seed, published.Seed); c.Seed == "" {
 		return fmt.Errorf("the room has not opened, so its seed is still secret. Save the commitment until then: %s", published.Commitment)
 	} else if c.DrawNumber != nil {

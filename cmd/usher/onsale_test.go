@@ -24,6 +24,9 @@ func TestRunningAnOnSale(t *testing.T) {
 	output, err := verify("--server", s.url(), "--room", "sale")
 	s.Error(err)
 	s.Regexp(`Save the commitment until then: [0-9a-f]{64}\n`, output)
+	output, err = verify("--server", s.url(), "--room", "sale", "--commitment", strings.Repeat("0", 64))
+	s.Error(err)
+	s.Contains(output, "not the one that you saved")
 
 	settings := s.roomJSON("set", "sale", "--opens-at", "none", "--closes-at", "2090-01-01 12:00 +02:00", "--once-per-user",
 		"--invite-only", "--joins-per-ip-per-minute", "5", "--challenge-bits", "16").Settings
