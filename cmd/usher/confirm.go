@@ -3,14 +3,17 @@ package main
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/term"
 
 	"github.com/usher/usher/internal/client"
+	"github.com/usher/usher/queue"
 )
 
 type confirmation struct {
@@ -30,6 +33,26 @@ func (c confirmation) confirmLoss(ctx context.Context, admin client.Admin, verb,
 	}
 	stats := room.Stats
 	return ask(ctx, fmt.Sprintf("%s %s, with %d in line and %d active?", verb, name, stats.Waiting+stats.Parked, stats.Active))
+}
+
+// confirmOpening catches a slip in the date or the zone, since a draw that has been published cannot be taken back.
+func (c confirmation) confirmOpening(ctx context.Context, admin client.Admin, name string, patch client.SettingsPatch) error {
+	if c.Yes || patch["opens_at"] == nil || !atTerminal() {
+		return nil
+	}
+	room, err := admin.Room(ctx, name)
+	if errors.Is(err, queue.ErrRoomNotFound) {
+		return nil
+	} else if err != nil || !opensEarly(&room, patch["opens_at"]) {
+		return err
+	}
+	return ask(ctx, fmt.Sprintf("That opens %s now, not at %s, and publishes its draw of %d. Go on?", name, timeInWords(room.Settings.OpensAt), room.Stats.Waiting))
+}
+
+func opensEarly(room *queue.Room, opensAt json.RawMessage) bool {
+	var next *time.Time
+	scheduled := room.Settings.OpensAt != nil && room.Settings.OpensAt.After(room.AsOf)
+	return scheduled && json.Unmarshal(opensAt, &next) == nil && (next == nil || !next.After(room.AsOf))
 }
 
 func atTerminal() bool { return term.IsTerminal(int(os.Stdin.Fd())) }

@@ -76,3 +76,13 @@ func TestTimesAsOperatorsTypeThem(t *testing.T) {
 	}
 	require.Equal(t, "2027-05-01 10:00", spellTime("2027-05-01 10:00", now), "with no zone it is left to be refused")
 }
+
+func TestOnlyAnEarlyOpeningIsAskedAbout(t *testing.T) {
+	opening := time.Date(2027, 5, 1, 10, 0, 0, 0, time.UTC)
+	room := &queue.Room{AsOf: opening.Add(-time.Hour), Settings: queue.Settings{OpensAt: &queue.Time{Time: opening}}}
+	for opensAt, asked := range map[string]bool{`null`: true, `"2027-05-01T10:00:00+02:00"`: true, `"2027-05-01T09:30:00Z"`: false, `"SOON"`: false} {
+		require.Equal(t, asked, opensEarly(room, json.RawMessage(opensAt)), opensAt)
+	}
+	room.AsOf = opening
+	require.False(t, opensEarly(room, json.RawMessage("null")))
+}

@@ -40,6 +40,8 @@ type roomSet struct {
 	Title  *string `group:"Waiting page" placeholder:"TEXT" help:"Heads the page."`
 	Logo   *string `group:"Waiting page" placeholder:"FILE" help:"A PNG, JPEG, WebP, GIF or SVG image of up to 32 KiB, or none."`
 	Colour *string `group:"Waiting page" aliases:"color" placeholder:"HEX" help:"The accent, such as 0a7d55, or none."`
+
+	confirmation
 }
 
 // Help implements kong.HelpProvider.
@@ -50,6 +52,9 @@ func (*roomSet) Help() string {
 func (c *roomSet) Run(ctx context.Context, parent *roomCommand, admin client.Admin) error {
 	patch, err := c.patch()
 	if err != nil {
+		return err
+	}
+	if err := c.confirmOpening(ctx, admin, c.Room, patch); err != nil {
 		return err
 	}
 	room, created, err := admin.Set(ctx, c.Room, patch)
