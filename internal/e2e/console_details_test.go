@@ -21,6 +21,8 @@ func TestTheConsoleInAwkwardCases(t *testing.T) {
 	theRoomClosesFirst(s, tab)
 	s.Equal("logo", tab.Eval(`document.querySelector("label:has(#logo)").control.id`))
 	s.Equal("1–2,3", tab.Eval(`import("/admin/charts.js").then(({markLabels}) => markLabels([5, 9, 50], 30).map(({text}) => text))`))
+	tab.Click(`a[href="#/audit"]`)
+	tab.Mentions("#events tr:last-child", "opens_at")
 }
 
 func twoOperatorsPause(s *site, tab *browser.Tab) {

@@ -88,7 +88,7 @@ export const differences = (before, after, names) =>
 export function change(event) {
   if (event.action === "create" || event.action === "delete") {
     const settings = event.new ?? event.old ?? {};
-    return differences(settings, settings, ["rate_per_minute", "max_active"]);
+    return differences(settings, settings, Object.keys(settings).filter((name) => settings[name] || (settings[name] === 0 && name !== "challenge_bits")));
   }
   const after = event.new ?? {};
   return differences(event.old ?? after, after, Object.keys(after)) + (event.reason ? `: ${event.reason}` : "");
