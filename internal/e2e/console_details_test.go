@@ -23,6 +23,8 @@ func TestTheConsoleInAwkwardCases(t *testing.T) {
 	s.Equal("1–2,3", tab.Eval(`import("/admin/charts.js").then(({markLabels}) => markLabels([5, 9, 50], 30).map(({text}) => text))`))
 	tab.Click(`a[href="#/audit"]`)
 	tab.Mentions("#events tr:last-child", "opens_at")
+	tab.Eval(`Object.assign(document.getElementById("kind"), {value: "action=steer"}).onchange()`)
+	tab.Await(`document.getElementById("events").rows.length`, "0")
 }
 
 func twoOperatorsPause(s *site, tab *browser.Tab) {

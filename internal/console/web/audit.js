@@ -1,10 +1,13 @@
 // The audit log.
 
 import { call, keepCurrent } from "./api.js";
-import { el, labelled, outcome, row, table } from "./dom.js";
+import { choice, el, outcome, row, table } from "./dom.js";
 import { change, moment } from "./words.js";
 
 /** @import {AuditEvent} from "./api.js" */
+
+/** Labels by query. */
+const kinds = { "routine=0": "Operators’ changes", "action=steer": "Autopilot’s moves", "routine=1": "Everything, with backends’ calls" };
 
 /** @param {AuditEvent} event */
 const rowFor = (event) =>
@@ -14,7 +17,7 @@ const rowFor = (event) =>
 /** @param {AbortSignal} signal */
 export function auditPage(signal) {
   const body = el("tbody", { id: "events" });
-  const routine = el("input", { id: "routine", type: "checkbox", onchange: () => ((newest = -1), (paging = false), refresh()) });
+  const kind = choice(kinds, { id: "kind", ariaLabel: "What to show", onchange: () => ((newest = -1), (paging = false), refresh()) });
   const { line, of } = outcome();
   const more = el("button", { className: "quiet", hidden: true, onclick: of(async () => ((paging = true), body.append(...(await page(after))))) }, "Older");
   let newest = -1, after = 0, paging = false;
@@ -22,7 +25,7 @@ export function auditPage(signal) {
   /** @param {number} from */
   async function page(from) {
     /** @type {{events: AuditEvent[], next_after?: number}} */
-    const { events, next_after } = await call("GET", `/v1/admin/audit?routine=${+routine.checked}&after=${from}`);
+    const { events, next_after } = await call("GET", `/v1/admin/audit?${kind.value}&after=${from}`);
     [after, more.hidden] = [next_after ?? 0, !next_after];
     if (from === 0) newest = events[0]?.id ?? 0;
     return events.map(rowFor);
@@ -36,8 +39,6 @@ export function auditPage(signal) {
   });
   return [
     el("h1", {}, "Audit log"),
-    el("div", { className: "card" },
-      labelled("With autopilot’s moves, and backends’ completions, extensions, stock and credits", routine),
-      table(["Time", "Source", "Room", "Action", "Change"], body), row(more), line),
+    el("div", { className: "card" }, row(kind), table(["Time", "Source", "Room", "Action", "Change"], body), row(more), line),
   ];
 }
