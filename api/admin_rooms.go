@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -55,11 +56,15 @@ func (a *adminRoutes) editRoom(c *gin.Context, edit func(room *queue.Room, body 
 	}
 	var before, after namedSettings
 	room, err := a.queue.EditRoom(c.Request.Context(), c.Param("room"), func(room *queue.Room) error {
+		piloted := room.Settings.Autopilot != nil
 		if before = nil; room.Version != "" {
 			before = forAudit(room.Settings)
 		}
 		err := edit(room, body)
-		after = forAudit(room.Settings)
+		if after = forAudit(room.Settings); piloted && room.Settings.Autopilot == nil {
+			// The rate moves from autopilot's, which may be far from the setting.
+			before["rate_per_minute"] = strconv.AppendInt(nil, int64(room.Stats.RatePerMinute), 10)
+		}
 		return cmp.Or(err, checkPreconditions(c, room))
 	})
 	if err != nil {

@@ -78,6 +78,7 @@ func TestARateSetByHandTurnsAutopilotOff(t *testing.T) {
 
 	s.patchRoom(`{"rate_per_minute": 600}`)
 	s.False(piloted())
+	s.Contains(string(s.audit("")[0].Old), `"rate_per_minute":50`)
 	s.Equal(600, s.stats().RatePerMinute)
 	s.do("PATCH", tourAdmin, asAdmin, body(`{"autopilot": {"min_rate": 10}}`)).blames("autopilot.max_rate", "is required")
 	s.patchRoom(`{"rate_per_minute": 20, ` + pilot + `}`)
