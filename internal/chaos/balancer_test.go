@@ -1,8 +1,6 @@
 package chaos
 
 import (
-	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -46,7 +44,7 @@ func (b *balancer) RoundTrip(request *http.Request) (*http.Response, error) {
 	if record.answered = time.Now(); err == nil {
 		record.status = response.StatusCode
 	}
-	if !errors.Is(err, context.Canceled) {
+	if request.Context().Err() == nil {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.passed = append(b.passed, record)
