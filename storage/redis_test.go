@@ -73,13 +73,16 @@ func TestConformanceThroughSentinelWithEveryJoinReplicated(t *testing.T) {
 }
 
 // selfSigned writes one PEM file that is the authority, the certificate and its key, for server and client.
-func selfSigned(t *testing.T) string {
+func selfSigned(t *testing.T, host string) string {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(t, err)
 	template := &x509.Certificate{
-		NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true,
+		NotAfter: time.Now().Add(time.Hour), DNSNames: []string{host}, IsCA: true, BasicConstraintsValid: true,
 	}
-	template.Subject.CommonName = "test"
+	if ip := net.ParseIP(host); ip != nil {
+		template.DNSNames, template.IPAddresses = nil, []net.IP{ip}
+	}
+	template.Subject.CommonName = host
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	require.NoError(t, err)
 	private, err := x509.MarshalPKCS8PrivateKey(key)
@@ -90,22 +93,59 @@ func selfSigned(t *testing.T) string {
 	return path
 }
 
+// withTLS gives the server a port for TLS, and returns it.
+func withTLS(t *testing.T, server *testenv.RedisServer, file, authority string) string {
+	address, err := testenv.FreeAddress()
+	require.NoError(t, err)
+	_, port, _ := net.SplitHostPort(address)
+	require.NoError(t, server.Client.Do(t.Context(), "CONFIG", "SET", "tls-cert-file", file, "tls-key-file", file, "tls-ca-cert-file", authority, "tls-port", port).Err())
+	return port
+}
+
 func TestTLSWithAPrivateAuthorityAndAClientCertificate(t *testing.T) {
 	t.Parallel()
-	file := selfSigned(t)
-	withTLS := func(server *testenv.RedisServer) string {
-		address, err := testenv.FreeAddress()
-		require.NoError(t, err)
-		_, port, _ := net.SplitHostPort(address)
-		require.NoError(t, server.Client.Do(t.Context(), "CONFIG", "SET", "tls-cert-file", file, "tls-key-file", file, "tls-ca-cert-file", file, "tls-port", port).Err())
-		return "rediss://" + address
-	}
+	file := selfSigned(t, "127.0.0.1")
 	options := fmt.Sprintf("?tls_ca=%[1]s&tls_cert=%[1]s&tls_key=%[1]s", file)
 
 	server := testenv.Redis(t)
-	url := withTLS(server)
+	url := "rediss://127.0.0.1:" + withTLS(t, server, file, file)
 	require.NoError(t, open(t, storage.Config{Redis: url + options}).Queue().PutRoom(t.Context(), "room", openRoom))
 	refused(t, storage.Config{Redis: url}, "certificate")
 	refused(t, storage.Config{Redis: server.URL + options}, "need rediss://")
 	refused(t, storage.Config{Redis: url + "?tls_ca=none.pem"}, "tls_ca: open none.pem")
+}
+
+func TestAServerThatSentinelNamesHasItsOwnCertificateOrThatOfTheURL(t *testing.T) {
+	t.Parallel()
+	shared, own, another := selfSigned(t, "localhost"), selfSigned(t, "127.0.0.1"), selfSigned(t, "another.invalid")
+	var authorities []byte
+	for _, file := range []string{shared, own, another} {
+		content, err := os.ReadFile(file)
+		require.NoError(t, err)
+		authorities = append(authorities, content...)
+	}
+	authority := filepath.Join(t.TempDir(), "authorities.pem")
+	require.NoError(t, os.WriteFile(authority, authorities, 0o600))
+
+	address, err := testenv.FreeAddress()
+	require.NoError(t, err)
+	_, port, _ := net.SplitHostPort(address)
+	masters := map[string]string{"shared": shared, "own": own, "another": another, "untrusted": selfSigned(t, "127.0.0.1")}
+	dir := t.TempDir()
+	config := fmt.Sprintf("bind 127.0.0.1\nport 0\ntls-port %s\ndir %s\ntls-cert-file %[3]s\ntls-key-file %[3]s\ntls-ca-cert-file %s\ntls-replication yes\n", port, dir, shared, authority)
+	for name, file := range masters {
+		config += fmt.Sprintf("sentinel monitor %s 127.0.0.1 %s 1\n", name, withTLS(t, testenv.Redis(t), file, authority))
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "sentinel.conf"), []byte(config), 0o600))
+	sentinel, err := testenv.StartWatched(dir, func(int) error { return testenv.Listening(address) }, "redis-server", filepath.Join(dir, "sentinel.conf"), "--sentinel")
+	require.NoError(t, err)
+	t.Cleanup(sentinel.Kill)
+
+	through := func(name string) storage.Config {
+		return storage.Config{Redis: fmt.Sprintf("rediss://localhost:%s?master_name=%s&tls_ca=%s&tls_cert=%[4]s&tls_key=%[4]s", port, name, authority, shared)}
+	}
+	open(t, through("shared"))
+	open(t, through("own"))
+	refused(t, through("another"), "failed to verify certificate")
+	refused(t, through("untrusted"), "unknown authority")
 }

@@ -2,12 +2,9 @@ package redisconn
 
 import (
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -78,6 +75,7 @@ func throughSentinel(rawURL string, files tlsFiles) (redis.UniversalClient, erro
 	}
 	o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = ioTimeout, ioTimeout, ioTimeout, ioTimeout
 	o.DialerRetries, o.MaxRetries, o.ContextTimeoutEnabled = 1, 2, true
+	o.Dialer = dialerForMany(o.TLSConfig)
 	return redis.NewFailoverClient(o), nil
 }
 
@@ -90,31 +88,6 @@ func toCluster(rawURL string, files tlsFiles) (redis.UniversalClient, error) {
 	}
 	o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = ioTimeout, ioTimeout, ioTimeout, ioTimeout
 	o.DialerRetries, o.ContextTimeoutEnabled, o.MaintNotificationsConfig = 1, true, noMaintenance
-	o.ClusterStateReloadInterval = topologyRefresh
+	o.ClusterStateReloadInterval, o.Dialer = topologyRefresh, dialerForMany(o.TLSConfig)
 	return redis.NewClusterClient(o), nil
-}
-
-// tlsFiles are PEM files: a private authority, and a client certificate, which Redis asks for by default.
-type tlsFiles struct{ authority, certificate, key string }
-
-func (f tlsFiles) addTo(config *tls.Config) error {
-	if config == nil && f != (tlsFiles{}) {
-		return errors.New("tls_ca, tls_cert and tls_key need rediss://")
-	}
-	if f.authority != "" {
-		pem, err := os.ReadFile(f.authority)
-		if err != nil {
-			return fmt.Errorf("tls_ca: %w", err)
-		} else if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
-			return fmt.Errorf("tls_ca: %s has no PEM certificate", f.authority)
-		}
-	}
-	if f.certificate != "" || f.key != "" {
-		pair, err := tls.LoadX509KeyPair(f.certificate, f.key)
-		if err != nil {
-			return fmt.Errorf("tls_cert and tls_key: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return nil
 }
