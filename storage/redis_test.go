@@ -65,11 +65,31 @@ func TestConformanceThroughSentinelWithEveryJoinReplicated(t *testing.T) {
 
 	bare, _, _ := strings.Cut(sentinel.URL, "?")
 	refused(t, storage.Config{Redis: bare}, "add ?master_name=")
+	refused(t, storage.Config{Redis: bare + "?master_name=typo"}, "knows no master")
 	refused(t, storage.Config{Redis: sentinel.URL, RedisCluster: true}, "does not go with")
 	refused(t, storage.Config{Redis: sentinel.URL + "&replica_only=true"}, "would read from replicas")
 
 	require.NoError(t, sentinel.Masters[0].Client.ConfigSet(t.Context(), "requirepass", "secret").Err())
 	open(t, storage.Config{Redis: withLogin(sentinel.URL, "default:secret")})
+}
+
+func TestAPasswordThatIsNotEncodedIsNeverQuoted(t *testing.T) {
+	t.Parallel()
+	server := testenv.Redis(t)
+	_, port, _ := net.SplitHostPort(server.Address)
+	for _, url := range []string{
+		withLogin(server.URL, ":/secret"),
+		withLogin(server.URL, ":"+port+"/secret/x"),
+		withLogin(server.URL, ":"+port+"?secret"),
+		withLogin(server.URL, ":"+port+"#secret"),
+		server.URL + "?master_name=main&password=top&secret",
+		server.URL + "?master_name=main&password=top;secret",
+		server.URL + "?master_name=main&password=top%secret",
+	} {
+		refused(t, storage.Config{Redis: url}, "percent-encode")
+	}
+	refused(t, storage.Config{Redis: server.URL + "?pool_sise=9"}, "pool_sise")
+	refused(t, storage.Config{Redis: server.URL + "/3", RedisCluster: true}, "only database 0")
 }
 
 // selfSigned writes one PEM file that is the authority, the certificate and its key, for server and client.
@@ -111,6 +131,7 @@ func TestTLSWithAPrivateAuthorityAndAClientCertificate(t *testing.T) {
 	url := "rediss://127.0.0.1:" + withTLS(t, server, file, file)
 	require.NoError(t, open(t, storage.Config{Redis: url + options}).Queue().PutRoom(t.Context(), "room", openRoom))
 	refused(t, storage.Config{Redis: url}, "certificate")
+	refused(t, storage.Config{Redis: strings.Replace(url, "rediss", "redis", 1)}, "use rediss://")
 	refused(t, storage.Config{Redis: server.URL + options}, "need rediss://")
 	refused(t, storage.Config{Redis: url + "?tls_ca=none.pem"}, "tls_ca: open none.pem")
 }

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -18,8 +20,9 @@ const ioTimeout = time.Second
 
 // Conn is a pool of connections to a server, to the master that Sentinel names, or to a Cluster.
 type Conn struct {
-	Client  redis.UniversalClient
-	address string
+	Client    redis.UniversalClient
+	address   string
+	encrypted bool
 }
 
 // Open connects to a redis:// or rediss:// URL and checks that the server answers, and is of the kind expected.
@@ -38,9 +41,23 @@ func Open(ctx context.Context, rawURL string, cluster bool) (*Conn, error) {
 		}
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", conn, err), conn.Client.Close())
+		return nil, errors.Join(fmt.Errorf("%s: %w", conn, conn.explain(err)), conn.Client.Close())
 	}
 	return conn, nil
+}
+
+// explain names the likely mistake behind a failure to connect that says little by itself.
+func (c *Conn) explain(err error) error {
+	switch {
+	case errors.Is(err, redis.Nil):
+		return errors.New("its Sentinel knows no master of that master_name")
+	case c.encrypted && errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("%w (if that port has no TLS, use redis://)", err)
+	case !c.encrypted && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)):
+		return fmt.Errorf("%w (if that port has TLS, use rediss://)", err)
+	default:
+		return err
+	}
 }
 
 // MasterOf is the server that has the key.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -16,15 +18,26 @@ const topologyRefresh = time.Second
 
 var noMaintenance = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 
+var (
+	database     = regexp.MustCompile(`^/?\d{0,9}/?$`)
+	errMalformed = errors.New("it must be redis://[user:password@]host:port[/number], or rediss:// for TLS " +
+		"(percent-encode any punctuation in a password)")
+	errHiddenOption = errors.New("an option is unknown or has a bad value (percent-encode any punctuation in a password)")
+)
+
 // dial picks the kind of client. go-redis has a parser and a type of options for each.
 func dial(rawURL string, cluster bool) (*Conn, error) {
-	// The parser's own error would quote the password.
+	// A password that is not percent-encoded spills into the path or the query, which the parsers' own errors quote.
 	parsed, err := url.Parse(rawURL)
-	if err != nil || (parsed.Scheme != "redis" && parsed.Scheme != "rediss") {
-		return nil, errors.New("it must be redis://[user:password@]host:port[/number], or rediss:// for TLS " +
-			"(percent-encode a / ? # or % in the password)")
+	if err != nil || (parsed.Scheme != "redis" && parsed.Scheme != "rediss") || !database.MatchString(parsed.Path) ||
+		parsed.Opaque != "" || strings.Contains(rawURL, "#") {
+		return nil, errMalformed
 	}
-	query := parsed.Query()
+	query, err := url.ParseQuery(parsed.RawQuery)
+	if err != nil {
+		return nil, errMalformed
+	}
+	quotable := !query.Has("password") && !strings.Contains(parsed.RawQuery, "@")
 	for _, option := range []string{"read_only", "replica_only", "route_by_latency", "route_randomly"} {
 		if query.Has(option) {
 			return nil, fmt.Errorf("%s would read from replicas, which lag behind the queue", option)
@@ -36,16 +49,21 @@ func dial(rawURL string, cluster bool) (*Conn, error) {
 	query.Del("tls_key")
 	parsed.RawQuery = query.Encode()
 
-	conn := &Conn{address: parsed.Host}
+	conn := &Conn{address: parsed.Host, encrypted: parsed.Scheme == "rediss"}
 	switch sentinel := query.Has("master_name"); {
 	case sentinel && cluster:
-		err = errors.New("master_name is for Sentinel, so it does not go with --redis-cluster")
+		return nil, errors.New("master_name is for Sentinel, so it does not go with --redis-cluster")
+	case cluster && strings.Trim(parsed.Path, "/0") != "":
+		return nil, errors.New("a Cluster has only database 0")
 	case sentinel:
 		conn.Client, err = throughSentinel(parsed.String(), files)
 	case cluster:
 		conn.Client, err = toCluster(parsed.String(), files)
 	default:
 		conn.Client, err = toServer(parsed.String(), files)
+	}
+	if err != nil && !quotable && strings.HasPrefix(err.Error(), "redis: ") {
+		err = errHiddenOption
 	}
 	return conn, err
 }
