@@ -57,6 +57,38 @@ func TestConformanceOnACluster(t *testing.T) {
 	refused(t, storage.Config{Redis: withLogin(cluster.URL, "usher:not-the-secret"), RedisCluster: true}, "WRONGPASS")
 }
 
+func TestTheShardWithTheListOfRoomsDoesNotTakeTheOthersWithIt(t *testing.T) {
+	t.Parallel()
+	cluster := testenv.Cluster(t, false, time.Minute)
+	ctx, engine := t.Context(), open(t, storage.Config{Redis: cluster.URL, RedisCluster: true}).Queue()
+	// Rooms b and c are on the first two shards, and the list is on the second.
+	first, second := cluster.Masters[0], cluster.Masters[1]
+	listed := func(rooms ...string) {
+		t.Helper()
+		names, err := engine.RoomNames(ctx)
+		require.NoError(t, err)
+		require.Equal(t, rooms, names)
+	}
+	for _, room := range []string{"a", "b", "c"} {
+		require.NoError(t, engine.PutRoom(ctx, room, openRoom))
+	}
+	listed("a", "b", "c")
+	require.NoError(t, engine.DeleteRoom(ctx, "a"))
+	listed("b", "c")
+
+	require.NoError(t, second.Client.FlushAll(ctx).Err())
+	listed("b")
+	require.Equal(t, []string{"b"}, second.Client.SMembers(ctx, "usher:rooms").Val())
+
+	require.NoError(t, second.Client.ClientPause(ctx, time.Minute).Err())
+	listed("b")
+	second.Kill()
+	listed("b")
+	first.Kill()
+	_, err := engine.RoomNames(ctx)
+	require.ErrorContains(t, err, "unavailable")
+}
+
 func TestConformanceThroughSentinelWithEveryJoinReplicated(t *testing.T) {
 	t.Parallel()
 	sentinel := testenv.Sentinel(t)

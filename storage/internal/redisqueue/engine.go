@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -30,6 +31,8 @@ type Engine struct {
 	// replicas must have a ticket before its join is answered. lagging has the rooms in which they last did not.
 	replicas int
 	lagging  sync.Map
+	// listed is the latest list of rooms of a Cluster.
+	listed atomic.Pointer[[]string]
 }
 
 // Open checks that this binary can run on the server and read its data. A nil clock means Redis's own.

@@ -36,3 +36,6 @@ func roomKeys(room string) []string {
 	}
 	return keys
 }
+
+// roomKey is the key that a room has for as long as it exists.
+func roomKey(room string) string { return roomKeys(room)[0] }

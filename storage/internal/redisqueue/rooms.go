@@ -10,15 +10,6 @@ import (
 	"github.com/usher/usher/internal/store"
 )
 
-// RoomNames implements store.Store.
-func (e *Engine) RoomNames(ctx context.Context) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	names, err := e.client.SMembers(ctx, roomsKey).Result()
-	slices.Sort(names)
-	return names, unavailable(err)
-}
-
 // roomFields is the reply of get_room.lua.
 type roomFields struct {
 	Version        string `redis:"version"`
@@ -121,17 +112,6 @@ func (e *Engine) PutRoom(ctx context.Context, name string, change store.RoomChan
 func (e *Engine) PutStock(ctx context.Context, room string, stock store.Stock) error {
 	_, err := e.run(ctx, putStockScript, room, append(e.arguments(2), stock.Left, stock.Notes))
 	return err
-}
-
-// list adds the room to the list of rooms. It reads first, so that settings can be changed while Redis is full.
-func (e *Engine) list(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	listed, err := e.client.SIsMember(ctx, roomsKey, name).Result()
-	if err == nil && !listed {
-		err = e.client.SAdd(ctx, roomsKey, name).Err()
-	}
-	return unavailable(err)
 }
 
 // ClearRoom implements store.Store.

@@ -1,0 +1,95 @@
+package redisqueue
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// listPatience leaves a readiness check the time to try other shards, while the one with the list hangs.
+const listPatience = 400 * time.Millisecond
+
+// RoomNames implements store.Store. It also tells whether the store is up. In a Cluster the list is on one shard, which
+// must not take the rooms of the others with it, so there each node remembers the list.
+func (e *Engine) RoomNames(ctx context.Context) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	var remembered []string
+	if last := e.listed.Load(); last != nil {
+		remembered = *last
+	}
+	patience := timeout
+	if len(remembered) > 0 {
+		patience = listPatience
+	}
+	names, err := e.readList(ctx, patience)
+	if err != nil && e.anyAnswers(ctx, remembered) {
+		return slices.Clone(remembered), nil
+	} else if err != nil {
+		return nil, unavailable(err)
+	}
+	if _, cluster := e.client.(*redis.ClusterClient); cluster {
+		names = e.relist(ctx, names, remembered)
+		e.listed.Store(new(slices.Clone(names)))
+	}
+	return names, nil
+}
+
+func (e *Engine) readList(ctx context.Context, patience time.Duration) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	names, err := e.client.SMembers(ctx, roomsKey).Result()
+	slices.Sort(names)
+	return names, err
+}
+
+// anyAnswers asks each shard that has one of the rooms. It reads a key, since a Cluster that is down still answers PING.
+func (e *Engine) anyAnswers(ctx context.Context, rooms []string) bool {
+	keys := map[redis.Cmdable]string{}
+	for _, room := range rooms {
+		if master, err := e.conn.MasterOf(ctx, roomKey(room)); err == nil {
+			keys[master] = roomKey(room)
+		}
+	}
+	answers := make(chan error, len(keys))
+	for master, key := range keys {
+		go func() { answers <- master.Exists(ctx, key).Err() }()
+	}
+	for range keys {
+		if <-answers == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// relist puts back the rooms that have dropped off the list but still exist, as when the list's shard has been wiped.
+// One that cannot be settled now stays among the names, and so is tried again.
+func (e *Engine) relist(ctx context.Context, names, remembered []string) []string {
+	for _, name := range remembered {
+		at, listed := slices.BinarySearch(names, name)
+		if listed {
+			continue
+		}
+		if found, err := e.client.Exists(ctx, roomKey(name)).Result(); err == nil && found == 0 {
+			continue
+		} else if err == nil {
+			_ = e.list(ctx, name)
+		}
+		names = slices.Insert(names, at, name)
+	}
+	return names
+}
+
+// list adds the room to the list of rooms. It reads first, so that settings can be changed while Redis is full.
+func (e *Engine) list(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	listed, err := e.client.SIsMember(ctx, roomsKey, name).Result()
+	if err == nil && !listed {
+		err = e.client.SAdd(ctx, roomsKey, name).Err()
+	}
+	return unavailable(err)
+}
