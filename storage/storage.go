@@ -35,6 +35,25 @@ type Config struct {
 	Logger *slog.Logger
 }
 
+func (c Config) onRedis() bool { return c.Engine == "redis" || (c.Engine == "" && c.Redis != "") }
+
+// Validate refuses fields that do not go together. Open does so too.
+func (c Config) Validate() error {
+	switch {
+	case c.Engine != "" && c.Engine != "redis" && c.Engine != "sql":
+		return fmt.Errorf("the engine must be redis or sql; got %q", c.Engine)
+	case c.onRedis() && c.Redis == "":
+		return errors.New("the redis engine needs a Redis URL")
+	case !c.onRedis() && c.DB == "":
+		return errors.New("the sql engine needs a database URL")
+	case c.RedisWaitReplicas < 0 || (c.RedisWaitReplicas > 0 && !c.onRedis()):
+		return errors.New("waiting for replicas needs the redis engine, and a number from 0 up")
+	case c.RedisCluster && c.Redis == "":
+		return errors.New("a Redis Cluster needs a Redis URL")
+	}
+	return nil
+}
+
 // Storage is a set of open stores.
 type Storage struct {
 	queue store.Store
@@ -52,20 +71,9 @@ func Open(ctx context.Context, config Config) (*Storage, error) {
 }
 
 func (s *Storage) open(ctx context.Context, config Config) (err error) {
-	onRedis := config.Engine == "redis" || (config.Engine == "" && config.Redis != "")
-	switch {
-	case config.Engine != "" && config.Engine != "redis" && config.Engine != "sql":
-		return fmt.Errorf("the engine must be redis or sql; got %q", config.Engine)
-	case onRedis && config.Redis == "":
-		return errors.New("the redis engine needs a Redis URL")
-	case !onRedis && config.DB == "":
-		return errors.New("the sql engine needs a database URL")
-	case config.RedisWaitReplicas < 0 || (config.RedisWaitReplicas > 0 && !onRedis):
-		return errors.New("waiting for replicas needs the redis engine, and a number from 0 up")
-	case config.RedisCluster && config.Redis == "":
-		return errors.New("a Redis Cluster needs a Redis URL")
+	if err := config.Validate(); err != nil {
+		return err
 	}
-
 	if config.DB != "" {
 		if s.sql, err = sqldb.Open(ctx, config.DB, config.Clock, cmp.Or(config.Logger, slog.Default())); err != nil {
 			return err
@@ -77,7 +85,7 @@ func (s *Storage) open(ctx context.Context, config Config) (err error) {
 			return err
 		}
 	}
-	if onRedis {
+	if config.onRedis() {
 		if s.queue, err = redisqueue.Open(ctx, s.redis, config.RedisWaitReplicas, config.Clock); err != nil {
 			return fmt.Errorf("%s: %w", s.redis, err)
 		}

@@ -28,11 +28,13 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	patient := &doctor.Patient{WaitReplicas: c.RedisWaitReplicas, Keys: map[string]string{}}
+	patient := &doctor.Patient{QueueOnRedis: config.Storage.Engine == "redis", WaitReplicas: c.RedisWaitReplicas, Keys: map[string]string{}}
 	findings := c.readKeys(patient)
 	if c.Redis != "" {
 		if patient.Redis, err = redisconn.Open(ctx, c.Redis, c.RedisCluster); err == nil {
 			defer func() { _ = patient.Redis.Client.Close() }()
+		} else {
+			patient.Unreached = append(patient.Unreached, "--redis")
 		}
 		findings = append(findings, failure(err)...)
 	}
@@ -42,6 +44,8 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 			defer func() { _ = patient.DB.Close() }()
 		case errors.Is(err, os.ErrNotExist) && strings.HasPrefix(config.Storage.DB, "sqlite:"):
 			findings, err = append(findings, doctor.Finding{Text: "the SQLite file will be made at the first start"}), nil
+		default:
+			patient.Unreached = append(patient.Unreached, "--db")
 		}
 		findings = append(findings, failure(err)...)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -43,7 +44,41 @@ func TestDoctorComparesKeysAndStoresWithALivePeer(t *testing.T) {
 		s.Equal(1, strings.Count(output, "differs"), output)
 	}
 
+	gone := testenv.Redis(t)
+	gone.Kill()
+	for flag, url := range map[string]string{"--redis": gone.URL, "--db": "mysql://root@" + gone.Address + "/usher"} {
+		output, err := usher(t, append(same, flag, url)...)
+		s.Error(err, output)
+		s.NotContains(output, "live node", "a store that is down says nothing of the peers")
+	}
+
 	stranger := serve(t, testenv.Stack{Redis: redis, DB: db})
 	s.Contains(stranger.output(), "--user-secret differs")
 	s.Eventually(func() bool { return strings.Contains(s.output(), "--user-secret differs") }, patience, pace)
+}
+
+func TestDoctorRefusesTheFlagsThatServeDoes(t *testing.T) {
+	t.Parallel()
+	for _, flag := range []string{"--redis-cluster", "--redis-wait-replicas=1", "--engine=mongo"} {
+		output, err := usher(t, "doctor", flag)
+		require.Error(t, err, output)
+	}
+}
+
+func TestDoctorLetsARedisThatHoldsNoQueueForget(t *testing.T) {
+	t.Parallel()
+	output, err := usher(t, "doctor", "--engine", "sql", "--redis", testenv.Redis(t, "--maxmemory-policy", "allkeys-lru").URL)
+	require.NoError(t, err, output)
+}
+
+func TestAMovingSlotAndAWipedShardAreReported(t *testing.T) {
+	t.Parallel()
+	ctx, cluster := t.Context(), testenv.Cluster(t, false, time.Minute)
+	require.NoError(t, cluster.Masters[0].Client.Do(ctx, "CLUSTER", "SETSLOT", 7, "MIGRATING", cluster.Masters[1].Client.ClusterMyID(ctx).Val()).Err())
+	s := serve(t, testenv.Stack{Redis: cluster.URL}, "--redis-cluster")
+	s.Contains(s.output(), "is moving slot 7")
+
+	// The second shard has the list of rooms, so nothing else would tell of the rooms that went with it.
+	s.NoError(cluster.Masters[1].Client.FlushAll(ctx).Err())
+	s.Eventually(func() bool { return strings.Contains(s.output(), "Redis has lost its data") }, patience, pace)
 }

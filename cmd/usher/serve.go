@@ -96,6 +96,9 @@ func (c *serveCommand) configWithoutKeys(log *slog.Logger) (config node.Config, 
 		return config, errors.New("--engine redis needs --redis")
 	}
 	config.Storage.DB = cmp.Or(c.DB, "sqlite:"+filepath.Join(c.DataDir, "usher.db"))
+	if err := config.Storage.Validate(); err != nil {
+		return config, err
+	}
 	if config.Edge, err = c.edge(); err != nil {
 		return config, err
 	}

@@ -3,8 +3,10 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +33,11 @@ func warn(format string, args ...any) Finding { return Finding{true, fmt.Sprintf
 type Patient struct {
 	Redis *redisconn.Conn
 	// DB is nil for a file that only one node uses.
-	DB           *sqldb.DB
+	DB *sqldb.DB
+	// Unreached are the flags of the stores that are nil because they could not be opened.
+	Unreached []string
+	// QueueOnRedis is false if Redis is only the catalogue's cache, which can lose anything.
+	QueueOnRedis bool
 	WaitReplicas int
 	// Keys are by the name of their flag.
 	Keys map[string]string
@@ -48,6 +54,8 @@ func (p *Patient) Examine(ctx context.Context) []Finding {
 func (p *Patient) examineRedis(ctx context.Context) (findings []Finding) {
 	if p.Redis == nil {
 		return nil
+	} else if !p.QueueOnRedis {
+		return []Finding{fine("%s answers, and holds no queue", p.Redis)}
 	}
 	masters, err := p.Redis.Masters(ctx)
 	if err != nil {
@@ -55,10 +63,13 @@ func (p *Patient) examineRedis(ctx context.Context) (findings []Finding) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(masters)) {
 		info := masters[name].InfoMap(ctx)
-		if info.Err() != nil {
+		if _, refused := errors.AsType[redis.Error](info.Err()); info.Err() != nil && !refused {
+			findings = append(findings, warn("%s does not answer: %v", name, info.Err()))
+		} else if refused {
 			findings = append(findings, warn("%s does not answer INFO (%v), so check by hand that it has maxmemory-policy noeviction and appendonly yes", name, info.Err()))
 		} else {
 			findings = append(findings, judgeRedis(name, info, p.WaitReplicas)...)
+			findings = append(findings, examineSlots(ctx, name, masters[name], info)...)
 		}
 	}
 	return findings
@@ -84,6 +95,20 @@ func judgeRedis(name string, info *redis.InfoCmd, waitReplicas int) (findings []
 	}
 	if len(findings) == 0 {
 		findings = append(findings, fine("%s is version %s, evicts nothing and keeps an AOF", name, version))
+	}
+	return findings
+}
+
+// leavingSlot is how CLUSTER NODES shows a slot that the server is handing over.
+var leavingSlot = regexp.MustCompile(`\[(\d+)->-`)
+
+// examineSlots finds a resharding that is under way, or was left unfinished.
+func examineSlots(ctx context.Context, name string, master *redis.Client, info *redis.InfoCmd) (findings []Finding) {
+	if info.Item("Cluster", "cluster_enabled") != "1" {
+		return nil
+	}
+	for _, match := range leavingSlot.FindAllStringSubmatch(master.ClusterNodes(ctx).Val(), -1) {
+		findings = append(findings, warn("%s is moving slot %s, whose rooms get 503 until that is finished", name, match[1]))
 	}
 	return findings
 }

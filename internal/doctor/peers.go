@@ -32,6 +32,9 @@ func (p *Patient) card(ctx context.Context) (own card, err error) {
 	if p.DB != nil {
 		own.Marks["--db"] = p.DB.Identity
 	}
+	for _, flag := range p.Unreached {
+		delete(own.Marks, flag)
+	}
 	return own, err
 }
 
@@ -77,7 +80,7 @@ func (p *Patient) comparePeers(ctx context.Context, self string) ([]Finding, err
 			findings = append(findings, warn("%s differs from that of a live node on %s: %s", flag, strings.Join(slices.Compact(hosts), ", "), harms[flag]))
 		}
 	}
-	if len(findings) == 0 {
+	if len(findings) == 0 && len(p.Unreached) == 0 {
 		findings = append(findings, fine("%d other live nodes, of which none has other keys or stores", len(peers)))
 	}
 	return findings, err

@@ -28,8 +28,9 @@ type roster interface {
 const (
 	// HASH: node → listing
 	nodesKey = "usher:nodes"
-	// A random name, which tells this Redis from any other, and from itself once it has lost its data.
-	identityKey = "usher:identity"
+	// A random name, which tells this Redis from any other, and from itself once it has lost its data. The braces put it
+	// on the Cluster shard with the list of rooms, by which the loss of any other shard is noticed.
+	identityKey = "usher:identity:{usher:rooms}"
 )
 
 type redisRoster struct{ conn *redisconn.Conn }

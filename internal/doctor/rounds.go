@@ -89,7 +89,7 @@ func (r *Rounds) checkForLoss(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.redisIdentity != "" && identity != r.redisIdentity {
+	if r.patient.QueueOnRedis && r.redisIdentity != "" && identity != r.redisIdentity {
 		r.log.Error("Redis has lost its data: it was wiped, or restarted with no AOF. The gate of each lost room stays shut "+
 			"until `usher room set` creates it again", "redis", r.patient.Redis.String())
 	}

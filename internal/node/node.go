@@ -127,7 +127,7 @@ func (n *Node) assemble(ctx context.Context) (err error) {
 func (n *Node) patient() *doctor.Patient {
 	c := &n.config
 	patient := &doctor.Patient{
-		Redis: n.Stores.Redis(), WaitReplicas: c.Storage.RedisWaitReplicas,
+		Redis: n.Stores.Redis(), QueueOnRedis: c.Storage.Engine != "sql", WaitReplicas: c.Storage.RedisWaitReplicas,
 		Keys: map[string]string{"--admin-key": c.AdminKey, "--user-secret": c.UserSecret, "--secret": c.Secret},
 	}
 	if c.SharesDB() {
