@@ -1023,7 +1023,7 @@ components:
           nullable: true
           description: |
             Those who join earlier are ordered by a draw. It can move until it comes, and null opens the room at once.
-            After that, another time makes a new draw, and is 409 `line_not_empty` if anyone is waiting or parked.
+            After that, another time makes a new draw, and is 409 `line_not_empty` if anyone is waiting or parked, or has yet to claim a turn.
         closes_at: {type: string, format: date-time, nullable: true, description: From then on the room is closed.}
         once_per_user: {type: boolean, default: false, description: A user who has completed a turn gets 409 `already_purchased`.}
         invite_only: {type: boolean, default: false, description: Joins need a code. Otherwise a code puts its holder ahead.}

@@ -21,7 +21,7 @@ type Store interface {
 	RoomNames(ctx context.Context) ([]string, error)
 	Room(ctx context.Context, name string) (Room, error)
 	// PutRoom creates a room or replaces its settings. It never adds admission credit to an existing room.
-	// It refuses a change that schedules a new draw with ErrLineNotEmpty if anyone is waiting or parked.
+	// It refuses a change that schedules a new draw with ErrLineNotEmpty if any ticket is waiting, parked or offered.
 	PutRoom(ctx context.Context, name string, change RoomChange) error
 	// ClearRoom forgets every waiting and parked ticket. A repeat with the same id does nothing.
 	ClearRoom(ctx context.Context, name, id string) error
@@ -101,7 +101,8 @@ var (
 	ErrRoomNotFound    = problem.New(problem.RoomNotFound, "there is no such room")
 	ErrVersionMismatch = problem.New(problem.VersionMismatch, "the room's settings have changed since they were read")
 	ErrLineNotEmpty    = problem.New(problem.LineNotEmpty,
-		"opens_at can move only until the opening, and a new draw needs an empty line: clear the room first")
+		"opens_at can move only until the opening, and a new draw needs an empty line: clear the room first. "+
+			"A turn that nobody has claimed counts too, and rejoins the line after absent_after")
 )
 
 // RoomNotFound is ErrRoomNotFound with the room's name.

@@ -55,9 +55,7 @@ func (e *Engine) PutRoom(ctx context.Context, name string, change store.RoomChan
 			return store.ErrVersionMismatch
 		}
 		if opensAt := change.Rules.OpensAt; opensAt != 0 && opensAt != s.rules.OpensAt && !s.scheduled() {
-			if s.state.Waiting+s.state.Parked > 0 {
-				return store.ErrLineNotEmpty
-			} else if err := s.tx.Model(s.room).Update("seed", change.Seed).Error; err != nil {
+			if err := s.newDraw(change.Seed); err != nil {
 				return err
 			}
 		}
@@ -168,4 +166,15 @@ func deleteSome[Row any](s *session, key string, most int, query *gorm.DB) (int,
 		return 0, err
 	}
 	return len(keys), s.ofRoom().Where(key+" IN ?", keys).Delete(new(Row)).Error
+}
+
+func (s *session) newDraw(seed []byte) error {
+	// An unclaimed turn would lapse into the new line with its old number.
+	var unclaimed int64
+	if err := s.tx.Model(&ticketRow{}).Where("room_id = ? AND state = ?", s.room.ID, store.Offered).Count(&unclaimed).Error; err != nil {
+		return err
+	} else if s.state.Waiting+s.state.Parked+unclaimed > 0 {
+		return store.ErrLineNotEmpty
+	}
+	return s.tx.Model(s.room).Update("seed", seed).Error
 }

@@ -13,7 +13,8 @@ elseif current ~= replaces then
 end
 
 if opens_at ~= 0 and not (room and (room.scheduled or room.opens_at == opens_at)) then
-  if call('EXISTS', LINE) == 1 then
+  -- An unclaimed turn would lapse into the new line with its old number.
+  if call('EXISTS', LINE, OFFERED) > 0 then
     return 'line_not_empty'
   end
   call('HSET', ROOM, 'seed', ARGV[6])
