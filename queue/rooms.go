@@ -47,7 +47,8 @@ func (v *view) public() Room {
 	return Room{Name: v.name, Version: v.room.Version, Settings: v.asked.clone(), Stats: v.stats(), AsOf: v.room.Now.UTC()}
 }
 
-// Rooms reads every room, in order of name.
+// Rooms reads every room, in order of name. If some cannot be read, as when one shard of a Cluster is down, it returns
+// the others with the error.
 func (s *Service) Rooms(ctx context.Context) ([]Room, error) { return s.each(ctx, s.Room) }
 
 // Glances is Glance for every room, in order of name.
@@ -60,13 +61,13 @@ func (s *Service) each(ctx context.Context, read func(context.Context, string) (
 	}
 	rooms := make([]Room, 0, len(names))
 	for _, name := range names {
-		if room, err := read(ctx, name); err == nil {
+		if room, readErr := read(ctx, name); readErr == nil {
 			rooms = append(rooms, room)
-		} else if !errors.Is(err, ErrRoomNotFound) {
-			return nil, err
+		} else if err == nil && !errors.Is(readErr, ErrRoomNotFound) {
+			err = readErr
 		}
 	}
-	return rooms, nil
+	return rooms, err
 }
 
 // EditRoom creates a room or changes its settings, with effect on every node at once. The edit gets the room, whose

@@ -36,4 +36,7 @@ func TestARoomOutlivesTheOtherShardsOfACluster(t *testing.T) {
 		_, room := s.call("GET", "/v1/admin/rooms/b", "Authorization: Bearer "+key)
 		return strings.Contains(room, `"stock":7`)
 	}, patience, pace, "its seats are still counted")
+	_, metrics := s.call("GET", "/metrics", "Authorization: Bearer "+key)
+	s.Contains(metrics, `usher_room_joined_total{room="b"} 1`)
+	s.Contains(metrics, "usher_store_up 0")
 }

@@ -55,9 +55,9 @@ func (c roomCollector) Collect(out chan<- prometheus.Metric) {
 	rooms, err := c.queue.Rooms(ctx)
 	if err != nil {
 		gauge(storeUp, 0)
-		return
+	} else {
+		gauge(storeUp, 1)
 	}
-	gauge(storeUp, 1)
 	for _, room := range rooms {
 		name, stats := room.Name, room.Stats
 		gauge(waiting, stats.Waiting, name)

@@ -60,11 +60,9 @@ func (s *stocktaking) nextRound(rooms []queue.Room) bool {
 
 func (c *Checkout) takeStock(ctx context.Context) error {
 	rooms, err := c.Queue.Rooms(ctx)
-	if err != nil {
-		// One shard of a Cluster may be down, and a sold-out room on another waits for its lapsed holds to be counted.
-		if rooms, _ = c.Queue.Glances(ctx); len(rooms) == 0 {
-			return err
-		}
+	// One shard of a Cluster may be down, and a sold-out room on another waits for its lapsed holds to be counted.
+	if len(rooms) == 0 && err != nil {
+		return err
 	}
 	idleToo := c.stocktaking.nextRound(rooms)
 	for _, room := range rooms {
