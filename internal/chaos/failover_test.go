@@ -49,22 +49,17 @@ func (s *sale) comeBack(redis *testenv.Topology, shard int) {
 }
 
 func TestFailover(t *testing.T) {
-	onEachTopology(t, 1, func(s *sale, redis *testenv.Topology, shard int) {
-		s.holds(func() {
-			redis.FailOver(s.t, shard, syscall.SIGKILL)
-			s.awaitService()
-			s.comeBack(redis, shard)
+	for _, sig := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
+		t.Run(sig.String(), func(t *testing.T) {
+			onEachTopology(t, 1, func(s *sale, redis *testenv.Topology, shard int) {
+				s.holds(func() {
+					redis.FailOver(s.t, shard, sig)
+					s.awaitService()
+					s.comeBack(redis, shard)
+				})
+			})
 		})
-	})
-}
-
-func TestFailoverFromAHungMaster(t *testing.T) {
-	onEachTopology(t, 0, func(s *sale, redis *testenv.Topology, shard int) {
-		s.holds(func() {
-			redis.FailOver(s.t, shard, syscall.SIGSTOP)
-			s.awaitService()
-		})
-	})
+	}
 }
 
 // On loopback a replica is never behind, so this keeps it behind. The failover then undoes admissions and endings,

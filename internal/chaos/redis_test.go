@@ -18,6 +18,8 @@ import (
 
 const checkPath, pollPath = "/v1/rooms/" + room + "/check", "/v1/rooms/" + room + "/ticket"
 
+func (e exchange) needsRedis() bool { return !strings.HasSuffix(e.path, "/credits") }
+
 func between(from, to time.Time) func(exchange) bool {
 	return func(e exchange) bool { return e.sent.After(from) && e.answered.Before(to) }
 }
@@ -41,7 +43,7 @@ func TestRedisHungOrCutOff(t *testing.T) {
 				signal(t, redis.Process, syscall.SIGCONT)
 				relay.Always(testenv.Deliver)
 			})
-			during := s.balancer.where(between(from, to), func(e exchange) bool { return !strings.HasSuffix(e.path, "/credits") })
+			during := s.balancer.where(between(from, to), exchange.needsRedis)
 			s.NotEmpty(during)
 			var slowest time.Duration
 			for _, e := range during {
@@ -105,7 +107,9 @@ func TestRedisWiped(t *testing.T) {
 			s.Equal(http.StatusNotFound, n.status(checkPath, uuid.NewString()))
 		}
 	})
-	for _, e := range s.balancer.where(between(wiped, time.Now()), func(e exchange) bool { return !strings.HasSuffix(e.path, "/credits") }) {
+	after := s.balancer.where(between(wiped, time.Now()), exchange.needsRedis)
+	s.NotEmpty(after)
+	for _, e := range after {
 		s.Equal(http.StatusNotFound, e.status, e.path)
 	}
 	s.NoError(s.audit())

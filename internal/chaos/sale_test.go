@@ -24,9 +24,11 @@ import (
 
 var visitors = flag.Int("visitors", 60, "how many come in each wave")
 
+// The cap is just under the burst, and above what the rate keeps inside, so that each of them binds at times.
 const (
 	room        = "sale"
-	perSecond   = 30
+	perSecond   = 15
+	maxActive   = 28
 	absentAfter = 6 * time.Second
 )
 
@@ -65,7 +67,7 @@ func open(t *testing.T, on setup) *sale {
 
 	var created queue.Room
 	s.NoError(s.shop.call(t.Context(), request{method: http.MethodPut, path: "/v1/admin/rooms/" + room, bearer: adminKey, body: fmt.Sprintf(
-		`{"rate_per_minute": %d, "max_active": 40, "active_ttl": "2m", "absent_after": "%v"}`, 60*perSecond, absentAfter)}, &created))
+		`{"rate_per_minute": %d, "max_active": %d, "active_ttl": "2m", "absent_after": "%v"}`, 60*perSecond, maxActive, absentAfter)}, &created))
 	s.limits = rehearsal.LimitsOf(created.Settings)
 	s.NoError(s.shop.call(t.Context(), request{method: http.MethodPost, path: "/v1/admin/concerts", bearer: adminKey, body: fmt.Sprintf(
 		`{"title": "Tour", "category": "rock", "room": %q, "hold_ttl": "1m", "shows": [{"starts_at": "2099-05-01T19:30:00Z",

@@ -31,7 +31,7 @@ var (
 			RatePerMinute: rapid.SampledFrom([]int64{60, 20, 600, 0}).Draw(t, "rate"), CreditCap: rapid.Int64Range(1, 3).Draw(t, "burst") * store.AdmissionCost,
 			MaxActive: rapid.SampledFrom([]int64{2, 1, store.NoCap, 0}).Draw(t, "cap"), MaxWaiting: rapid.SampledFrom([]int64{100, 3}).Draw(t, "longest"),
 			ActiveTTL: seconds("turn", 3, 1, 5), MaxActiveTTL: seconds("renewed", 0, 6), AbsentAfter: seconds("absent", 2, 4), KeepPlaceFor: seconds("kept", 5, 60, 0),
-			OncePerUser: rapid.Bool().Draw(t, "once"), InviteOnly: rapid.Bool().Draw(t, "invite only"),
+			OncePerUser: rapid.Bool().Draw(t, "once"), InviteOnly: rapid.IntRange(0, 9).Draw(t, "invite only") == 5,
 		}
 	})
 )
@@ -75,7 +75,7 @@ func stories(least, most int, kinds ...Kind) *rapid.Generator[Story] {
 
 // Stories have every operation, and Races those that are one step and leave the clock alone.
 var (
-	Stories = stories(40, 100, Join, Tick, Poll, Join, Tick, Join, Check, Tick, PollHidden, Poll, Complete, Wait, Revoke, Extend, SetRules, Restock, SellOut, Restock, Clear)
+	Stories = stories(40, 100, Join, Tick, Check, Poll, Wait, Join, Tick, Join, Check, Tick, PollHidden, Poll, Complete, Wait, Check, Revoke, Extend, SetRules, Restock, SellOut, Restock, Clear)
 	Races   = stories(48, 48, Join, Complete, Join, Poll, Revoke, Check, Admit, Count)
 )
 
