@@ -20,16 +20,17 @@ import (
 // ErrDisagreement is an engine's answer that the reference cannot explain.
 var ErrDisagreement = errors.New("the engine disagrees with the model")
 
-// Few tokens, users and draw numbers, and round times, make collisions and exact deadlines common.
+// Few tokens, users and draw numbers, and round times, make collisions and exact deadlines common. rapid favours the
+// ends of a list, so whatever stops a room is in the middle.
 var (
-	times  = rapid.SampledFrom([]time.Duration{time.Second, time.Second, 2 * time.Second, 3 * time.Second, 40 * time.Millisecond, time.Millisecond, 7 * time.Second, store.EndedMemory})
+	times  = rapid.SampledFrom([]time.Duration{time.Second, time.Second, 2 * time.Second, 3 * time.Second, 40 * time.Millisecond, time.Millisecond, store.EndedMemory, 7 * time.Second})
 	limits = rapid.Custom(func(t *rapid.T) store.Rules {
 		seconds := func(name string, choices ...time.Duration) time.Duration {
 			return rapid.SampledFrom(choices).Draw(t, name) * time.Second
 		}
 		return store.Rules{
-			RatePerMinute: rapid.SampledFrom([]int64{60, 20, 600, 0}).Draw(t, "rate"), CreditCap: rapid.Int64Range(1, 3).Draw(t, "burst") * store.AdmissionCost,
-			MaxActive: rapid.SampledFrom([]int64{2, 1, store.NoCap, 0}).Draw(t, "cap"), MaxWaiting: rapid.SampledFrom([]int64{100, 3}).Draw(t, "longest"),
+			RatePerMinute: rapid.SampledFrom([]int64{60, 600, 0, 20}).Draw(t, "rate"), CreditCap: rapid.Int64Range(1, 3).Draw(t, "burst") * store.AdmissionCost,
+			MaxActive: rapid.SampledFrom([]int64{2, store.NoCap, 0, 1}).Draw(t, "cap"), MaxWaiting: rapid.SampledFrom([]int64{100, 3}).Draw(t, "longest"),
 			ActiveTTL: seconds("turn", 3, 1, 5), MaxActiveTTL: seconds("renewed", 0, 6), AbsentAfter: seconds("absent", 2, 4), KeepPlaceFor: seconds("kept", 5, 60, 0),
 			OncePerUser: rapid.Bool().Draw(t, "once"), InviteOnly: rapid.IntRange(0, 9).Draw(t, "invite only") == 5,
 		}
@@ -68,14 +69,27 @@ func stories(least, most int, kinds ...Kind) *rapid.Generator[Story] {
 		return Story{
 			limits.Draw(t, "rules"), rapid.SampledFrom([]time.Duration{0, 0, 2 * time.Second}).Draw(t, "opens"),
 			rapid.SampledFrom([]time.Duration{0, 0, 0, 15 * time.Second}).Draw(t, "closes"),
-			rapid.SliceOfN(operations(kinds...), least, most).Draw(t, "operations"),
+			aimed(rapid.SliceOfN(operations(kinds...), least, most).Draw(t, "operations")),
 		}
 	})
 }
 
+// aimed points calls at the three latest joins. Otherwise most would miss, and few tickets would get far in life.
+func aimed(story []Operation) []Operation {
+	var joined []uuid.UUID
+	for i, o := range story {
+		if o.Kind == Join {
+			joined = append(joined, o.Join.Token)
+		} else if back := int(o.Join.Token[0]); len(joined) > 0 && back < 10 {
+			story[i].Join.Token = joined[max(0, len(joined)-1-back%3)]
+		}
+	}
+	return story
+}
+
 // Stories have every operation, and Races those that are one step and leave the clock alone.
 var (
-	Stories = stories(40, 100, Join, Tick, Check, Poll, Wait, Join, Tick, Join, Check, Tick, PollHidden, Poll, Complete, Wait, Check, Revoke, Extend, SetRules, Restock, SellOut, Restock, Clear)
+	Stories = stories(40, 100, Join, Check, Tick, Poll, Wait, Join, Tick, PollHidden, Complete, Revoke, Extend, SetRules, Restock, SellOut, Restock, Clear, Check, Tick)
 	Races   = stories(48, 48, Join, Complete, Join, Poll, Revoke, Check, Admit, Count)
 )
 
