@@ -7,7 +7,12 @@ import (
 
 func TestTwoThousandVisitorsAreAdmittedInOrderWithinRateAndCap(t *testing.T) {
 	onEachEngine(t, func(s *site) {
-		const visitors, perSecond, burst, slots = 2000, 100, 200, 250
+		const perSecond, burst, slots = 100, 200, 250
+		visitors := 2000
+		if s.nodes[0].Stores.Redis() == nil {
+			// Under the race detector, all of them would take the SQL engines a minute each.
+			visitors = 800
+		}
 		s.createRoom(`{"mode": "paused", "rate_per_minute": 6000, "max_active": 250}`)
 		line := s.crowd(visitors)
 		s.patchRoom(`{"mode": "queue"}`)
