@@ -50,9 +50,9 @@ func TestSlowAndOversizedRequests(t *testing.T) {
 			{"deep JSON", withBody(len(deep), deep), "^(HTTP/1.1 (400|503)|$)", 2 * time.Second},
 		} {
 			var clients sync.WaitGroup
-			began := time.Now()
+			request, began := []byte(kind.request), time.Now()
 			for range each {
-				clients.Go(func() { assert.Regexp(t, kind.reply, exchangeRaw(t, target.address, kind.request), kind.name) })
+				clients.Go(func() { assert.Regexp(t, kind.reply, exchangeRaw(t, target.address, request), kind.name) })
 			}
 			clients.Wait()
 			t.Logf("%d clients with %s were gone in %v", each, kind.name, time.Since(began).Round(10*time.Millisecond))
@@ -65,14 +65,14 @@ func TestSlowAndOversizedRequests(t *testing.T) {
 }
 
 // exchangeRaw returns what the server said before it hung up.
-func exchangeRaw(t *testing.T, address, request string) string {
+func exchangeRaw(t *testing.T, address string, request []byte) string {
 	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
 	if !assert.NoError(t, err) {
 		return ""
 	}
 	defer func() { _ = conn.Close() }()
 	assert.NoError(t, conn.SetDeadline(time.Now().Add(time.Minute)))
-	go func() { _, _ = io.WriteString(conn, request) }()
+	go func() { _, _ = conn.Write(request) }()
 	reply, _ := io.ReadAll(conn)
 	return string(reply)
 }
