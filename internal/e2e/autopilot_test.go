@@ -138,7 +138,8 @@ func TestASlowUploadIsNotHeldAgainstTheSite(t *testing.T) {
 	f.NoError(err)
 	<-arrived
 	f.tick(10)
-	f.Contains(f.stats().AutopilotReason, "nothing to go by")
+	// The moment spent passing on the first part does count, if a tick fell into it.
+	f.tickUntil("the wait for the rest does not count", func(stats queue.Stats) bool { return strings.Contains(stats.AutopilotReason, "nothing to go by") })
 	f.NoError(feed.Close())
 	visitor.Wait()
 }
